@@ -1,6 +1,9 @@
 package extract
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // ReasonChallenge is the reason for a page that asks the visitor to prove to be a person or a browser.
 const ReasonChallenge = "Challenge"
@@ -8,20 +11,20 @@ const ReasonChallenge = "Challenge"
 // challengeLength is how much of a body is searched. Interstitials name their vendor early.
 const challengeLength = 16 << 10
 
-// challengeMarks are pairs of pieces of the interstitials themselves: never a word, a widget or a sensor script, which
-// ordinary pages have too. One of each pair holds a <, which a page that merely quotes it would escape. The first
+// challengeMarks are sets of pieces of the interstitials themselves: never a word, a widget or a sensor script, which
+// ordinary pages have too. One of each set holds a <, which a page that merely quotes it would escape. The first
 // begins with a rare byte, which makes the search fast.
-var challengeMarks = []struct{ rare, also string }{
+var challengeMarks = [][]string{
 	{"Just a moment...</title>", "/cdn-cgi/challenge-platform/"},
 	{"Just a moment...</title>", "_cf_chl_"},
 	{"_cf_chl_", `<span id="challenge-error-text"`},
 	{"_cf_chl_", `<form id="challenge-form"`},
 	{"Required! | Cloudflare</title>", "/cdn-cgi/"},
 	{"_Incapsula_Resource?", `<iframe id="main-iframe"`},
-	{"x-captcha", "<title>Access to this page has been denied"},
-	{"x-captcha", "<title>Robot or human?"},
-	{"y.com/c.js\"></script>", "captcha-delivery.com/c.js"},
-	{"y.com/i.js\"></script>", "captcha-delivery.com/i.js"},
+	{"Access to", "<title>Access to this page has been denied", "x-captcha"},
+	{"Robot or", "<title>Robot or human?", "x-captcha"},
+	{`js"></script>`, `captcha-delivery.com/c.js"></script>`},
+	{`js"></script>`, `captcha-delivery.com/i.js"></script>`},
 	{"Captcha", `<form method="get" action="/errors/validateCaptcha"`},
 	{"_challenge", `<script id="anubis_challenge"`},
 }
@@ -33,9 +36,9 @@ func (p *Page) Challenge() (reason string, ok bool) {
 		return ReasonChallenge, true
 	}
 	start := p.body[:min(len(p.body), challengeLength)]
-	for _, mark := range challengeMarks {
-		if bytes.Contains(start, []byte(mark.rare)) && bytes.Contains(start, []byte(mark.also)) &&
-			p.decoded().format == htmlFormat {
+	absent := func(piece string) bool { return !bytes.Contains(start, []byte(piece)) }
+	for _, pieces := range challengeMarks {
+		if !slices.ContainsFunc(pieces, absent) && p.decoded().format == htmlFormat {
 			return ReasonChallenge, true
 		}
 	}

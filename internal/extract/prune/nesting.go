@@ -17,25 +17,30 @@ type element struct {
 	within kind
 }
 
-// push opens e, whose tag began at this offset, if it nests there as written.
-func (s *scan) push(e *element, at int) bool {
-	for s.top().endedBy&e.is != 0 {
+// push opens the element whose tag began at this offset, if it nests there as written.
+func (s *scan) push(r rule, at int, tag, name []byte) bool {
+	for s.top().endedBy&r.is != 0 {
 		s.close(at)
 	}
 	parent := s.top()
-	if parent.holds&e.is == 0 || parent.within&e.notIn != 0 || len(s.open) > maxDepth {
+	if parent.holds&r.is == 0 || parent.within&r.notIn != 0 || len(s.open) > maxDepth {
 		return false
 	}
 	// These count only where they come first.
 	parent.holds &^= root | head
-	e.within = parent.within&^e.hides | e.is
-	s.open = append(s.open, *e)
+	within := parent.within&^r.hides | r.is
+	s.open = append(s.open, element{})
+	e := s.top()
+	e.rule, e.tag, e.name, e.within = r, span{at, at + len(tag)}, span{at + 1, at + 1 + len(name)}, within
 	return true
 }
 
-// keep starts keeping the innermost element, after the tags of its ancestors.
+// keep starts keeping the innermost element, after the tags of its ancestors if a selector or the parser needs them.
 func (s *scan) keep(at int) {
 	s.keptDepth, s.keptFrom = len(s.open)-1, at
+	if !s.plan.ancestors && s.written == 1 && s.top().is&flow != 0 {
+		return
+	}
 	for ; s.written < s.keptDepth; s.written++ {
 		s.kept = append(s.kept, s.at(s.open[s.written].tag)...)
 	}
@@ -78,7 +83,7 @@ func (s *scan) end(name []byte, at int) bool {
 
 // close ends the innermost element, whose content ends at this offset, with an end tag if it is in the pruned page.
 func (s *scan) close(at int) {
-	e, depth := *s.top(), len(s.open)-1
+	e, depth := s.top(), len(s.open)-1
 	written := depth == s.keptDepth || depth < s.written
 	s.pop(at)
 	if written {

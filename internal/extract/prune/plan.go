@@ -26,14 +26,40 @@ const (
 var step = regexp.MustCompile(`^\s*((` + identifier + `)?(?:[.#](` + identifier + `))?(?:[.#]` + identifier + `|` +
 	attribute + `)*)(\s*[,>]|\s*$|\s)`)
 
+// exactValue matches a test that an attribute has a certain word as its value (1).
+var exactValue = regexp.MustCompile(`^[\w-]*\[[\w-]+=([\w-]+|"[\w-]+"|'[\w-]+')\]`)
+
 // subject is the last part of a selector: what the selected element itself must look like.
 type subject struct {
 	selector cascadia.Sel
-	// name and word, if set, are a tag name and a class or id that it needs: tests far cheaper than the selector.
+	// name and word, if set, are a tag name and a class, id or other value that it needs: tests far cheaper than the
+	// selector.
 	name string
 	word []byte
 	// alone is set when the selector has no other part.
 	alone bool
+}
+
+// mayFit reports false only if the selector cannot match that start tag.
+func (s *subject) mayFit(name, raw []byte) bool {
+	if s.name != "" && s.name != string(name) {
+		return false
+	}
+	attributes := raw[len(name)+1:]
+	return len(attributes) > len(s.word) && (bytes.Contains(attributes, s.word) || mayHideWord(attributes))
+}
+
+// mayHideWord reports whether b has a character reference other than the usual &amp;.
+func mayHideWord(b []byte) bool {
+	for {
+		at := bytes.IndexByte(b, '&')
+		if at < 0 {
+			return false
+		}
+		if b = b[at+1:]; !bytes.HasPrefix(b, []byte("amp;")) {
+			return true
+		}
+	}
 }
 
 // subjectsOf returns the subjects of a group of selectors; ok is false if one is not of the usual forms.
@@ -50,7 +76,11 @@ func subjectsOf(group string) (subjects []subject, ok bool) {
 		group = group[len(m[0]):]
 		last := group == "" || strings.HasSuffix(m[4], ",")
 		if last {
-			subjects = append(subjects, subject{selector, strings.ToLower(m[2]), []byte(m[3]), alone})
+			word := m[3]
+			if value := exactValue.FindStringSubmatch(m[1]); value != nil {
+				word = strings.Trim(value[1], `"'`)
+			}
+			subjects = append(subjects, subject{selector, strings.ToLower(m[2]), []byte(word), alone})
 		}
 		alone = last
 	}
@@ -67,12 +97,18 @@ func fitsImpliedElement(s subject) bool {
 // Watchable reports whether a start tag alone decides if the selectors match.
 func Watchable(group string) bool {
 	subjects, ok := subjectsOf(group)
-	return ok && !slices.ContainsFunc(subjects, func(s subject) bool { return !s.alone })
+	return ok && !needAncestors(subjects)
+}
+
+func needAncestors(subjects []subject) bool {
+	return slices.ContainsFunc(subjects, func(s subject) bool { return !s.alone })
 }
 
 // Plan says what is needed of a page. It is safe for concurrent use. A nil Plan needs all of it.
 type Plan struct {
 	keep, watch []subject
+	// ancestors is set if a selector looks at them.
+	ancestors bool
 }
 
 // New returns a plan for a tree in which the keep selectors find what they would in the whole page. The elements that
@@ -87,7 +123,19 @@ func New(keep []string, watch string) *Plan {
 		p.keep = append(p.keep, subjects...)
 	}
 	p.watch, _ = subjectsOf(watch)
+	p.ancestors = needAncestors(p.keep)
 	return p
+}
+
+func (p *Plan) mayWant(name, raw []byte) bool {
+	for _, subjects := range [...][]subject{p.watch, p.keep} {
+		for i := range subjects {
+			if subjects[i].mayFit(name, raw) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Parse returns the pruned tree of a page in UTF-8. It passes each watched element to visit, in order, with no
@@ -108,7 +156,7 @@ func (p *Plan) Parse(page []byte, visit func(*html.Node)) (root *html.Node, ok b
 	return root, err == nil
 }
 
-// Excludes reports whether no keep selector can match, however broken the page, since it lacks a class or an id
+// Excludes reports whether no keep selector can match, however broken the page, since it lacks the word
 // that each of them needs.
 func (p *Plan) Excludes(page []byte) bool {
 	mayMatch := func(s subject) bool { return bytes.Contains(page, s.word) }

@@ -39,9 +39,10 @@ func describe(b *strings.Builder, n *html.Node, deep bool) {
 
 func describeMatches(root *html.Node, selector string, deep bool) string {
 	var b strings.Builder
+	ancestors := deep && !Watchable(selector)
 	for _, n := range cascadia.MustCompile(selector).MatchAll(root) {
 		describe(&b, n, deep)
-		for parent := n.Parent; deep && parent != nil; parent = parent.Parent {
+		for parent := n.Parent; ancestors && parent != nil; parent = parent.Parent {
 			describe(&b, parent, false)
 		}
 	}
@@ -126,6 +127,7 @@ var (
 	testSelectors = []string{
 		".x", "#y", "p", "div > .x", "li", "td", "a", "b .x", "[href]", `[title="a&b" i]`, "body > p.x", "title", "script",
 		"tbody > tr", "option", "head meta", "path.x", "dd, h1", "col", "table > caption", "textarea, pre", "[viewbox]",
+		"[class=x]", `a[href="q"]`, ".x, td", "[type=hidden], option",
 	}
 	testNames = strings.Fields(`div div div p p p span span a a b i li li ul ol dl dd dt h1 h2 table table tr td th tbody
 		thead caption colgroup col form button select option optgroup pre br hr img input meta link base title script style
@@ -135,6 +137,7 @@ var (
 		"", "", "", "", "", ` class=x`, ` class="x z"`, ` CLASS='x'`, ` id=y`, ` href="/a?b=1&amp;c"`, ` href=/b/`,
 		` href="?a&copy=1&lt"`, ` class="&#120;"`, ` class=z class=x`, ` title="A&amp;B"`, ` href`, ` href = "a>b"`, `/`,
 		` href=""class=x`, ` name=n`, " href='a\r\nb'", ` xlink:href=q`, ` viewBox=1`, ` href=`, ` type=hidden`, ` /`,
+		` title='a>b'`, ` title="it's>"`, ` title=a'b`, ` title="a="`, " title=\n'\">'", ` title='"'`, ` "`, ` title=">" id=""`,
 	}
 	testText  = []string{"a", "b c", " ", "\n", "&amp;", "1 < 2", "<!-- <p class=x> -->", "é"}
 	testNoise = []string{
@@ -239,6 +242,10 @@ func TestKeepsOnlyMatchesAndTheirAncestors(t *testing.T) {
 	s := newScan(New([]string{"#u > .x"}, ""), []byte(page), nil)
 	if ok, want := s.run(), `<body><ul id=u><li class=x>two <b>2</b></li></ul>`; !ok || string(s.kept) != want {
 		t.Errorf("kept %s, %v; want %s", s.kept, ok, want)
+	}
+	s = newScan(New([]string{".x"}, ""), []byte(page), nil)
+	if ok, want := s.run(), `<li class=x>two <b>2</b></li>`; !ok || string(s.kept) != want {
+		t.Errorf("for a selector of one part, kept %s, %v; want %s", s.kept, ok, want)
 	}
 }
 

@@ -2,7 +2,6 @@ package prune
 
 import (
 	"bytes"
-	"hash/maphash"
 	"sync"
 
 	"github.com/tdewolff/parse/v2"
@@ -19,9 +18,6 @@ type scan struct {
 	input *parse.Input
 	lexer lex.Lexer
 	tag   tag
-	// unwanted remembers, by a hash of the tag, elements that fit no selector. Most tags repeat an earlier one
-	// exactly, and need not be read again.
-	unwanted [64]element
 	// open starts with the document. The start tags of the first written are in kept.
 	open    []element
 	written int
@@ -30,10 +26,7 @@ type scan struct {
 	kept                []byte
 }
 
-var (
-	scans = sync.Pool{New: func() any { return new(scan) }}
-	seed  = maphash.MakeSeed()
-)
+var scans = sync.Pool{New: func() any { return new(scan) }}
 
 func newScan(plan *Plan, page []byte, visit func(*html.Node)) *scan {
 	s := scans.Get().(*scan)
@@ -43,7 +36,6 @@ func newScan(plan *Plan, page []byte, visit func(*html.Node)) *scan {
 	s.input = parse.NewInputBytes(s.page)
 	s.lexer = *lex.NewLexer(s.input)
 	s.open = append(s.open[:0], element{rule: rule{holds: root | head | metadata | body}})
-	clear(s.unwanted[:])
 	s.written, s.keptDepth, s.kept = 1, 0, s.kept[:0]
 	return s
 }
@@ -111,33 +103,32 @@ func (s *scan) token(rest []byte) bool {
 // start reads the start tag at the beginning of rest, and opens its element.
 func (s *scan) start(rest []byte) bool {
 	at, inSVG := s.input.Offset(), s.top().is&svg != 0
-	written := rest[:bytes.IndexByte(rest, '>')+1]
-	known := &s.unwanted[maphash.Bytes(seed, written)%uint64(len(s.unwanted))]
-	if !inSVG && len(written) > 0 && bytes.Equal(s.at(known.tag), written) {
-		s.skip(len(written))
-		return s.push(known, at) && s.enter(false)
+	// Most tags plainly fit no selector, and their attributes need not be read.
+	if raw, name := glance(rest); raw != nil && !inSVG && !s.plan.mayWant(name, raw) {
+		if r := htmlRule(name); r.is&svg == 0 {
+			s.skip(len(raw))
+			return s.push(r, at, raw, name) && s.enter(false)
+		}
 	}
 	if !s.readTag() {
 		return false
 	}
 	t := &s.tag
-	e := element{rule: htmlRule(t.name), tag: span{at, at + len(t.raw)}, name: span{at + 1, at + 1 + len(t.name)}}
+	r := htmlRule(t.name)
 	if inSVG {
-		e.rule = svgRule(t.name)
+		r = svgRule(t.name)
 	}
-	isSVG := e.is&svg != 0
-	if !s.push(&e, at) || isSVG && t.selfClosing != bytes.HasSuffix(t.raw, []byte("/>")) {
+	isSVG := r.is&svg != 0
+	if !s.push(r, at, t.raw, t.name) || isSVG && t.selfClosing != bytes.HasSuffix(t.raw, []byte("/>")) {
 		return false
 	}
 	watched, wanted := t.fits(s.plan.watch, isSVG), t.fits(s.plan.keep, isSVG)
 	switch {
 	// The parser renames things in SVG, and puts things in html, head and body that are written outside them.
-	case watched && isSVG, wanted && e.is&(root|head|body) != 0:
+	case watched && isSVG, wanted && r.is&(root|head|body) != 0:
 		return false
 	case watched:
 		s.visit(&t.node)
-	case !wanted && !isSVG:
-		*known = e
 	}
 	if wanted && s.keptDepth == 0 {
 		s.keep(at)

@@ -25,6 +25,37 @@ type tag struct {
 	hasNode bool
 }
 
+// glance returns the start tag at the beginning of rest, and its name, if the name is in lower case and the first >
+// is sure to end the tag. Otherwise it returns nil.
+func glance(rest []byte) (raw, name []byte) {
+	end := 1
+	for end < len(rest) && (rest[end]-'a' < 26 || rest[end]-'0' < 10 || rest[end] == '-') {
+		end++
+	}
+	switch {
+	case end == len(rest):
+		return nil, nil
+	case rest[end] == '>':
+		return rest[:end+1], rest[1:end]
+	case rest[end] != ' ' && rest[end] != '\n':
+		return nil, nil
+	}
+	raw = rest[:bytes.IndexByte(rest, '>')+1]
+	if len(raw) == 0 || mayEndInValue(raw, '"') || bytes.IndexByte(raw, '\'') >= 0 && mayEndInValue(raw, '\'') {
+		return nil, nil
+	}
+	return raw, rest[1:end]
+}
+
+// mayEndInValue reports whether raw could end inside a value in that quote. The last such quote would then follow an =.
+func mayEndInValue(raw []byte, quote byte) bool {
+	at := bytes.LastIndexByte(raw, quote) - 1
+	for at > 0 && isSpace(raw[at]) {
+		at--
+	}
+	return at > 0 && raw[at] == '='
+}
+
 // readTag reads the start tag at the current place. It reports false where the lexer and the parser could differ.
 func (s *scan) readTag() bool {
 	start, t := s.input.Offset(), &s.tag
@@ -62,8 +93,7 @@ func (s *scan) readTag() bool {
 func (t *tag) fits(subjects []subject, inSVG bool) bool {
 	for i := range subjects {
 		s := &subjects[i]
-		if s.name != "" && s.name != string(t.name) ||
-			len(s.word) > 0 && !bytes.Contains(t.raw, s.word) && bytes.IndexByte(t.raw, '&') < 0 {
+		if !s.mayFit(t.name, t.raw) {
 			continue
 		}
 		if !t.hasNode {
@@ -110,8 +140,10 @@ func decode(written string) string {
 	return string(decoded)
 }
 
+func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\t' || c == '\r' || c == '\f' }
+
 func trimSpace(b []byte) []byte {
-	for len(b) > 0 && (b[0] == ' ' || b[0] == '\n' || b[0] == '\t' || b[0] == '\r' || b[0] == '\f') {
+	for len(b) > 0 && isSpace(b[0]) {
 		b = b[1:]
 	}
 	return b
