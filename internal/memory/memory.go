@@ -14,6 +14,8 @@ const (
 	headroom = 32 << 20
 	// leastHeap is the heap below which the runtime scales its goal from this figure instead.
 	leastHeap = 4 << 20
+	// leastPercent is the garbage that any heap may gather, as a share of its size.
+	leastPercent = 25
 	// limitPercent leaves room under a container's limit for the program's text and the kernel's buffers.
 	limitPercent = 80
 )
@@ -29,14 +31,15 @@ func Tune(limit int64) {
 	}
 }
 
-// pace runs again after each collection, so that a large heap falls back to Go's default.
+// pace runs again after each collection. A collection costs in proportion to the heap that holds pointers, which the
+// ledger's caches and the bodies do not, so they earn little room for garbage.
 func pace() {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetGCPercent(gcPercent(live[0].Value.Uint64()))
+	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
+	metrics.Read(heap)
+	debug.SetGCPercent(gcPercent(heap[0].Value.Uint64(), heap[1].Value.Uint64()))
 	runtime.AddCleanup(new(*byte), func(again func()) { again() }, pace)
 }
 
-func gcPercent(live uint64) int {
-	return int(max(100, 100*headroom/max(live, leastHeap)))
+func gcPercent(live, withPointers uint64) int {
+	return int(max(leastPercent, 100*max(headroom, min(withPointers, live))/max(live, leastHeap)))
 }

@@ -3,9 +3,12 @@ package memory
 import "testing"
 
 func TestGCPercent(t *testing.T) {
-	for live, want := range map[uint64]int{0: 800, 4 << 20: 800, 16 << 20: 200, 32 << 20: 100, 1 << 30: 100} {
-		if got := gcPercent(live); got != want {
-			t.Errorf("gcPercent(%d) = %d, want %d", live, got, want)
+	for _, c := range []struct {
+		liveMiB, withPointersMiB uint64
+		want                     int
+	}{{0, 0, 800}, {4, 4, 800}, {16, 8, 200}, {64, 8, 50}, {256, 8, 25}, {256, 128, 50}, {1024, 1024, 100}, {1024, 2048, 100}} {
+		if got := gcPercent(c.liveMiB<<20, c.withPointersMiB<<20); got != c.want {
+			t.Errorf("%+v: got %d", c, got)
 		}
 	}
 }
