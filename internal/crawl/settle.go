@@ -2,6 +2,7 @@ package crawl
 
 import (
 	"net/http"
+	"runtime"
 	"slices"
 	"time"
 
@@ -14,10 +15,11 @@ import (
 	"crawloperator.dev/operator/internal/weburl"
 )
 
-// settleAll settles a task and those that came back with it.
+// settleAll settles a task and those that came back with it. It first lets the workers that are ready finish. On one
+// core each page would otherwise pass through every stage alone, and find the processor's caches cold in each.
 func (c *Crawl) settleAll(t *task) {
-	now := time.Now()
-	c.settle(t, now)
+	runtime.Gosched()
+	c.settle(t, time.Now())
 	for range len(c.workers.done) {
 		if c.ledger.Uncommitted() > commitAbove {
 			return

@@ -18,6 +18,9 @@ var seconds = regexp.MustCompile(`^[0-9]*\.?[0-9]+$`)
 // A date is measured against the response's own Date, since the server's clock is not ours.
 func RetryAfter(header http.Header, now time.Time) time.Duration {
 	value := strings.TrimSpace(header.Get("Retry-After"))
+	if value == "" {
+		return 0
+	}
 	var wait float64
 	if seconds.MatchString(value) {
 		// The only error left is a number too large, which gives infinity.

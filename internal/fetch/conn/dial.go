@@ -20,6 +20,8 @@ import (
 
 const (
 	maxHeadBytes = 256 << 10
+	// readBuffer lets a small page arrive in one system call.
+	readBuffer = 16 << 10
 	// receiveWindow is what an HTTP/2 server can make us hold of a body that waits for memory.
 	receiveWindow = 256 << 10
 	maxFrameBytes = 16 << 10
@@ -172,6 +174,7 @@ func (d *Dialer) establish(ctx context.Context, c *Conn, hops []*proxy.Address, 
 		ForceAttemptHTTP2:      true,
 		DisableCompression:     true,
 		MaxResponseHeaderBytes: maxHeadBytes,
+		ReadBufferSize:         readBuffer,
 		HTTP2:                  &http.HTTP2Config{MaxReceiveBufferPerStream: receiveWindow, MaxReadFrameSize: maxFrameBytes},
 	}
 	if c.client, err = transport.NewClientConn(ctx, u.Scheme(), hostPort(u)); err != nil {
