@@ -7,15 +7,7 @@
 # It needs nginx, dnsmasq, curl, iproute2 and root. It runs in a network of its own, where every name under .test is loopback.
 set -euo pipefail
 urls=${1:?the number of URLs} hosts=${2:?the number of hosts}
-plugin=$(realpath "${PLUGIN:-$(dirname "$0")/../bin/kubectl-crawl}")
-if [[ $$ != 1 ]]; then
-  PLUGIN=$plugin exec unshare --net --mount --pid --fork --kill-child --mount-proc "$0" "$@"
-fi
-
-work=$(mktemp -d -p /var/tmp)
-trap 'rm -rf "$work"' EXIT
-cd "$work" && chmod 755 .
-ip link set lo up
+source "$(dirname "$0")/isolate.sh"
 echo 'nameserver 127.0.0.1' >resolv.conf
 mount --bind resolv.conf /etc/resolv.conf
 
