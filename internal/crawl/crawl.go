@@ -1,20 +1,17 @@
 // Package crawl is the engine: it runs one shard's part of one run, in a pod or on a laptop.
 //
 // One goroutine, the loop, owns the ledger and the frontier. It hands each request to a worker as a task, and
-// settles the task when it comes back. Workers share only the immutable settings and the HTTP client.
+// settles the task when it comes back. Workers share only the immutable settings, the HTTP client and the memory budgets.
 package crawl
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
 	"path/filepath"
 	"time"
-
-	"golang.org/x/sync/semaphore"
 
 	"crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/fetch"
@@ -72,22 +69,6 @@ type Crawl struct {
 	stopping bool
 	// err is the first failure to write. Nothing is committed after it.
 	err error
-}
-
-// memory shares out the memory limit. What is left over is for the program, its connections and its garbage.
-type memory struct {
-	ledger     int64
-	bodies     *fetch.Budget
-	parsing    *semaphore.Weighted
-	parsingMax int64
-}
-
-func shareMemory(limit int64) memory {
-	limit = cmp.Or(limit, 1<<30)
-	return memory{
-		ledger: min(limit/5, 128<<20), bodies: fetch.NewBudget(limit / 10),
-		parsing: semaphore.NewWeighted(limit / 4), parsingMax: limit / 4,
-	}
 }
 
 func jitter() float64 { return 2*rand.Float64() - 1 }
@@ -151,27 +132,4 @@ func (c *Crawl) Close() error {
 		c.inputs.client.Close()
 	}
 	return errors.Join(append(errs, c.readout.Close(), c.ledger.Close())...)
-}
-
-// edit carries new settings to the loop.
-type edit struct {
-	settings *settings
-	done     chan error
-}
-
-// Apply changes the plan of a crawl that is running. When it returns, the change is committed.
-func (c *Crawl) Apply(ctx context.Context, plan *v1alpha1.CrawlShardSpec) error {
-	s, err := compile(plan)
-	if err != nil {
-		return err
-	}
-	e := edit{settings: s, done: make(chan error, 1)}
-	select {
-	case c.edits <- e:
-		return <-e.done
-	case <-c.ended:
-		return errors.New("the crawl has stopped")
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -83,7 +83,7 @@ func (c *Crawl) hasSealedSegments() bool {
 func (c *Crawl) deliver(ctx context.Context, now time.Time) {
 	d, spec := &c.delivery, c.settings.Crawl.Output.Bucket
 	if spec == nil || d.final != 0 && d.final != c.state.Changes {
-		// An edit has overtaken it.
+		// An edit has overtaken it. ship reads later commits, so its manifest would no longer match its segments.
 		d.cancel()
 	}
 	if spec == nil {
@@ -161,10 +161,11 @@ func (c *Crawl) ship(ctx context.Context, plan *v1alpha1.CrawlShardSpec, secret 
 	if err != nil {
 		return err
 	}
-	return to.Complete(ctx, dir, output.Completion{
+	s.revision, err = to.Complete(ctx, dir, output.Completion{
 		Revision: s.revision, Counts: progress.Counts, Faults: progress.Faults, Records: s.records, WARC: s.warc,
 		DeadLetters: func(w io.Writer) error { return c.readout.WriteDeadLetters(ctx, w) },
 	})
+	return err
 }
 
 func (c *Crawl) settleDelivery(s shipment, now time.Time) {

@@ -151,7 +151,7 @@ func (c *Crawl) abandon(h *ledger.Host) {
 			lane = frontier.Retry
 		}
 		if e := c.ledger.Take(h, lane, 0); e != nil {
-			c.ledger.Finish(e, v1alpha1.URLDeadLettered, h.Health.GaveUp)
+			c.end(e, v1alpha1.URLDeadLettered, h.Health.GaveUp)
 		}
 	}
 }

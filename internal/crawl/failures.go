@@ -8,18 +8,14 @@ import (
 	"crawloperator.dev/operator/internal/frontier"
 	"crawloperator.dev/operator/internal/ledger"
 	"crawloperator.dev/operator/internal/retry"
-	"crawloperator.dev/operator/internal/text"
 )
 
-// maxDetail bounds what each attempt stores of a site's words.
-const maxDetail = 400
-
 func (t *task) cause() frontier.Cause {
-	detail := t.verdict.Detail
+	f := *t.verdict
 	if len(t.subject.via) > 0 && t.kind != robotsTask {
-		detail = joinDetails(detail, "after a redirect to "+t.request.URL.String())
+		f.Detail = joinDetails(f.Detail, "after a redirect to "+t.request.URL.String())
 	}
-	return frontier.Cause{Category: t.verdict.Category, Reason: t.verdict.Reason, Detail: text.Line(detail, maxDetail)}
+	return frontier.CauseOf(&f)
 }
 
 func joinDetails(first, second string) string {
@@ -120,8 +116,7 @@ func (c *Crawl) charge(t *task, attempt ledger.Attempt, d retry.Decision, now ti
 	if gaveUp := t.host.Health.GaveUp; gaveUp.Reason == failure.RetryAfterTooLong && t.retryAfter > 0 && !e.MayHaveActed {
 		cause = gaveUp
 	}
-	c.ledger.Finish(e, v1alpha1.URLDeadLettered, cause)
-	c.state.Life.Progressed = true
+	c.end(e, v1alpha1.URLDeadLettered, cause)
 }
 
 // refund takes back failures that turned out to be a host's or our own, even those that made a dead letter.
@@ -148,14 +143,16 @@ func (c *Crawl) refund(charges []frontier.Charge, now time.Time) {
 // outcomeUnknown ends a request that was cut off and must not be sent again.
 func (c *Crawl) outcomeUnknown(e *ledger.Entry, now time.Time) {
 	e.MayHaveActed = true
-	c.deadLetter(e, frontier.Cause{
-		Category: v1alpha1.Permanent, Reason: failure.OutcomeUnknown,
-		Detail: "the fetcher stopped while the request was in flight, so the server may have acted on it",
-	}, now)
+	c.deadLetter(e, permanent(failure.OutcomeUnknown,
+		"the fetcher stopped while the request was in flight, so the server may have acted on it"), now)
 }
 
 // deadLetter ends an entry whose attempt the fetcher did not see the end of.
 func (c *Crawl) deadLetter(e *ledger.Entry, cause frontier.Cause, now time.Time) {
 	c.noteAttempt(e, ledger.Attempt{Millis: now.UnixMilli(), Cause: cause, Next: "dead letter"})
 	c.ledger.Finish(e, v1alpha1.URLDeadLettered, cause)
+}
+
+func permanent(reason, detail string) frontier.Cause {
+	return frontier.CauseOf(&failure.Failure{Category: v1alpha1.Permanent, Reason: reason, Detail: detail})
 }

@@ -197,11 +197,9 @@ func eventually(t testing.TB, what string, ok func() bool) {
 
 type record struct {
 	URL      string          `json:"url"`
-	FinalURL string          `json:"finalURL"`
 	Attempts int             `json:"attempts"`
 	Meta     json.RawMessage `json:"meta"`
 	Fields   json.RawMessage `json:"fields"`
-	Body     string          `json:"body"`
 }
 
 func (j *job) records() []record {

@@ -1,8 +1,12 @@
 package crawl
 
 import (
+	"net/http"
 	"time"
 
+	"crawloperator.dev/operator/internal/extract"
+	"crawloperator.dev/operator/internal/failure"
+	"crawloperator.dev/operator/internal/frontier"
 	"crawloperator.dev/operator/internal/ledger"
 )
 
@@ -31,9 +35,7 @@ func (c *Crawl) admitHost(now time.Time) bool {
 
 // settleHosts moves the hosts that have changed to where they belong.
 func (c *Crawl) settleHosts(now time.Time) {
-	for h := range c.ledger.Touched() {
-		c.placeHost(h, now)
-	}
+	c.ledger.EachTouched(func(h *ledger.Host) { c.placeHost(h, now) })
 }
 
 func (c *Crawl) placeHost(h *ledger.Host, now time.Time) {
@@ -75,3 +77,44 @@ func (c *Crawl) rescheduleHosts(now time.Time) {
 
 // maxRescheduled bounds the parked hosts that an edit looks at. The others follow it when they wake.
 const maxRescheduled = 4096
+
+// tellFrontier completes a result with what the task says of its host, and reports it.
+func (c *Crawl) tellFrontier(t *task, r *frontier.Result, now time.Time) frontier.Ruling {
+	if t.response == nil {
+		c.frontier.Release(&t.turn, now)
+		return frontier.Ruling{}
+	}
+	h := t.host
+	r.Failure, r.Responded, r.SentAt = t.verdict, t.status() != 0 || t.verdict == nil, t.response.SentAt
+	if t.verdict != nil {
+		r.RetryAfter = t.retryAfter
+		if name := t.request.URL.Host(); name != h.Name && t.retryAfter > 0 {
+			// Only a hop to a robots.txt goes to another host than the turn's.
+			other := c.ledger.Host(name)
+			other.Health.StayAway(now.Add(t.retryAfter))
+			c.ledger.Touch(other)
+		}
+		if t.verdict.Reason == failure.NoSuchHost && h.UnresolvedAt.IsZero() {
+			h.UnresolvedAt = now
+		}
+	}
+	if t.status()/100 == 2 && (t.verdict == nil || isParseError(t.verdict.Category)) && t.kind != robotsTask && t.kind != sourceTask {
+		r.Served = true
+		t.client.Served(t.request.URL, t.response)
+		if t.request.Method == http.MethodGet && t.request.Body == nil {
+			r.Canary, h.CanaryHeaders, h.ForeignCanary = t.request.URL.String(), t.request.Headers, t.request.CrossOrigin
+		}
+	}
+	switch t.harvest.ending {
+	case extract.Closed:
+		h.OpenEndings, h.ClosesPages = 0, true
+	case extract.Open:
+		h.OpenEndings = min(h.OpenEndings+1, habitPages)
+	default:
+	}
+	ruling := c.frontier.Report(&t.turn, r, now)
+	if ruling.NewRound {
+		c.state.Report.Requeues++
+	}
+	return ruling
+}

@@ -2,7 +2,6 @@ package crawl
 
 import (
 	"cmp"
-	"encoding/binary"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,8 +21,11 @@ type link struct {
 }
 
 func newLink(url weburl.URL, external bool) link {
-	return link{url: url, key: ledger.KeyOf("", url.String(), nil), external: external}
+	return link{url: url, key: pageKey(url), external: external}
 }
+
+// pageKey identifies a GET of the page.
+func pageKey(page weburl.URL) ledger.Key { return ledger.KeyOf("", page.String(), nil) }
 
 // scope is the part of the web that a seed's links may lead to.
 type scope struct {
@@ -57,37 +59,6 @@ func (t *task) scopeLinks(urls []weburl.URL) []link {
 		}
 	}
 	return links
-}
-
-// seenLinks remembers recent links, because most of a page's links were on the page before. It only saves asking
-// the ledger, which knows exactly.
-type seenLinks struct{ slots []seenLink }
-
-type seenLink struct {
-	key      ledger.Key
-	depth    int32
-	external bool
-}
-
-const seenLinkSlots = 1 << 16
-
-// add reports whether the link is news: not seen lately, or seen only deeper or as an external link.
-func (s *seenLinks) add(l *link, depth int) bool {
-	if s.slots == nil {
-		s.slots = make([]seenLink, seenLinkSlots)
-	}
-	slot := &s.slots[binary.BigEndian.Uint16(l.key[:])]
-	if slot.key == l.key && (l.external || !slot.external && int(slot.depth) <= depth) {
-		return false
-	}
-	*slot = seenLink{key: l.key, depth: int32(depth), external: l.external}
-	return true
-}
-
-func (s *seenLinks) forget(key ledger.Key) {
-	if s.slots != nil {
-		s.slots[binary.BigEndian.Uint16(key[:])] = seenLink{}
-	}
 }
 
 // spread adds the pages that a page leads to.
@@ -159,7 +130,9 @@ func (c *Crawl) relink(e *ledger.Entry, seed string, depth int) {
 
 // promote saves an entry that has more to give than it had, and fetches it again if it is done.
 func (c *Crawl) promote(e *ledger.Entry) {
-	if e.State == v1alpha1.URLSucceeded {
+	// Only a link is skipped for where it redirects to.
+	wasSkippedAsLink := e.Kind == ledger.Listed && e.State == v1alpha1.URLSkipped && e.Cause != forbiddenByRobots
+	if e.State == v1alpha1.URLSucceeded || wasSkippedAsLink {
 		c.revive(e, time.Now())
 	} else {
 		c.ledger.Save(e)
@@ -174,6 +147,6 @@ func (c *Crawl) noteLimit(reason, field string, limit int64, example weburl.URL)
 	if limits := &c.state.Report.Limits; !c.hitLimit(reason) {
 		*limits = append(*limits, v1alpha1.Notice{Reason: reason, Message: fmt.Sprintf(
 			"Links past %s (%d) were not followed, such as %s. To crawl them, raise it and start a new run.",
-			field, limit, text.Line(example.String(), maxDetail))})
+			field, limit, text.Line(example.String(), maxMessage/2))})
 	}
 }

@@ -169,3 +169,16 @@ func TestEachPageIsRecordedOnceWhateverLeadsToIt(t *testing.T) {
 	j.redrive(v1alpha1.Redrive{ID: "1"}).finish()
 	j.wantRecords(s.URL("/"), s.URL("/a1"), s.URL("/bounced"))
 }
+
+func TestListingASkippedLinkRecordsIt(t *testing.T) {
+	t.Parallel()
+	s := site.ForTest(t)
+	s.Add(linksTo("/", "/away"), serve("/away", site.Reply{Location: s.URLOn(site.Loopback(1), "/elsewhere")}))
+	j := newJob(t, "follow: {}", "", s.URL("/")).start()
+	j.finish()
+	j.wantOutcome(s.URL("/away"), "Skipped RedirectedOutOfScope")
+	j.setList(s.URL("/"), s.URL("/away"))
+	j.apply().finish()
+	j.wantRecords(s.URL("/"), s.URL("/away"))
+	equal(t, "attempts in the record", j.records()[1].Attempts, 2)
+}

@@ -10,15 +10,8 @@ import (
 	"crawloperator.dev/operator/internal/frontier"
 	"crawloperator.dev/operator/internal/ledger"
 	"crawloperator.dev/operator/internal/source"
-	"crawloperator.dev/operator/internal/text"
 	"crawloperator.dev/operator/internal/weburl"
 )
-
-// listingState is the loop's part of a source's task.
-type listingState struct {
-	// unsaved is set while the entry's position is ahead of the ledger's.
-	unsaved bool
-}
 
 // startListing forgets the sources so far and queues those of the settings. The URLs stay: each that is listed again
 // is marked so, and finishListing drops the others.
@@ -87,10 +80,6 @@ func normalise(e *ledger.Entry) error {
 		e.URL, e.Source.Type = url.Origin()+"/robots.txt", ledger.SitemapsOfSite
 	}
 	return nil
-}
-
-func permanent(reason, detail string) frontier.Cause {
-	return frontier.Cause{Category: v1alpha1.Permanent, Reason: reason, Detail: text.Line(detail, maxDetail)}
 }
 
 func (c *Crawl) prepareSource(t *task) {

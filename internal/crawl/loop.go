@@ -129,8 +129,8 @@ func (c *Crawl) commit(now time.Time) {
 	c.volume.check()
 	c.settleHosts(now)
 	for t := range c.workers.sources {
-		if c.ledger.InFlight(t.entry) && t.listing.unsaved {
-			t.listing.unsaved = false
+		if c.ledger.InFlight(t.entry) && t.unsaved {
+			t.unsaved = false
 			c.ledger.Save(t.entry)
 		}
 	}

@@ -81,7 +81,7 @@ var alreadyRecorded = frontier.Cause{Reason: "AlreadyRecorded"}
 
 // otherEntryFor returns the entry, other than e, that stands for a page of the crawl, or nil.
 func (c *Crawl) otherEntryFor(e *ledger.Entry, page weburl.URL) *ledger.Entry {
-	id, _, ok := c.ledger.Find(ledger.KeyOf("", page.String(), nil))
+	id, _, ok := c.ledger.Find(pageKey(page))
 	if !ok || id == e.ID {
 		return nil
 	}
@@ -97,7 +97,7 @@ func (c *Crawl) isDuplicate(e *ledger.Entry, page weburl.URL) bool {
 	if c.settings.Crawl.Follow == nil || e.Kind == ledger.External || page.String() == e.URL {
 		return e.Kind == ledger.Link && e.Covered
 	}
-	key := ledger.KeyOf("", page.String(), nil)
+	key := pageKey(page)
 	if _, _, known := c.ledger.Find(key); !known {
 		c.ledger.Redirected(e, key)
 		return false

@@ -13,7 +13,8 @@ func (c *Crawl) keepUnparsed(t *task) {
 	c.write(c.warc, t.harvest.warc)
 	c.spread(t)
 	e, page := t.entry, t.harvest.keep
-	if page != nil && c.state.KeptBytes-e.KeptBytes+int64(len(page.Packed)) <= c.volume.total/4 {
+	// A third of what is free is a quarter of the room that results and earlier runs leave.
+	if page != nil && c.state.KeptBytes-e.KeptBytes+int64(len(page.Packed)) <= c.volume.free/3 {
 		c.ledger.KeepPage(e, page)
 	} else {
 		c.ledger.DropPage(e)
@@ -50,6 +51,6 @@ func (c *Crawl) settleReparse(t *task, now time.Time) {
 		cause := t.cause()
 		tally := c.state.Tally(cause.Category)
 		tally.LastURL, tally.LastReason, tally.LastDetail = e.URL, cause.Reason, cause.Detail
-		c.ledger.Finish(e, v1alpha1.URLDeadLettered, cause)
+		c.end(e, v1alpha1.URLDeadLettered, cause)
 	}
 }

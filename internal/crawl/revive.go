@@ -36,7 +36,7 @@ func (c *Crawl) appeal(e *ledger.Entry, host string) {
 		return
 	}
 	if h := c.ledger.Host(host); e.Appeal > h.Appeal {
-		h.Health.Forgive()
+		h.Forgive()
 		h.Appeal, h.UnresolvedAt = e.Appeal, time.Time{}
 		c.ledger.Touch(h)
 	}

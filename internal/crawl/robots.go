@@ -2,7 +2,6 @@ package crawl
 
 import (
 	"context"
-	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -27,6 +26,8 @@ const (
 	robotsCacheSize = 8 << 20
 	robotsOverhead  = 512
 )
+
+var forbiddenByRobots = frontier.Cause{Reason: "RobotsTxt"}
 
 // robotsCache holds parsed rules by origin. The ledger has the files, so it can be emptied at any time.
 type robotsCache struct {
@@ -87,8 +88,7 @@ func (c *Crawl) checkRobots(t *task, now time.Time) bool {
 		e.FinalURL, e.Hop = e.Hop.URL, nil
 	}
 	c.ledger.DropPage(e)
-	c.ledger.Finish(e, v1alpha1.URLSkipped, frontier.Cause{Reason: "RobotsTxt"})
-	c.state.Life.Progressed = true
+	c.end(e, v1alpha1.URLSkipped, forbiddenByRobots)
 	return false
 }
 
@@ -183,12 +183,4 @@ func robotsVerdict(a *retry.Attempt, f *failure.Failure, hops int) *failure.Fail
 	unreachable := *f
 	unreachable.Detail = joinDetails("robots.txt could not be read", f.Detail)
 	return &unreachable
-}
-
-// asFailure finds the failure in an error from a response's body, a bucket or a list's parser.
-func asFailure(err error) *failure.Failure {
-	if f, ok := errors.AsType[*failure.Failure](err); ok {
-		return f
-	}
-	return failure.New(v1alpha1.Network, "ReadFailed", "%v", err)
 }

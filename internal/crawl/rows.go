@@ -32,7 +32,7 @@ func (c *Crawl) takeRow(r *listedRow, now time.Time) {
 		c.list(r, now)
 	}
 	from.Source.Rows, from.Source.Digest, from.Crashes = r.count, r.digest, 0
-	r.task.listing.unsaved, c.state.Life.Progressed = true, true
+	r.task.unsaved, c.state.Life.Progressed = true, true
 }
 
 func (c *Crawl) addSitemap(index *ledger.Entry, url weburl.URL, now time.Time) {
@@ -72,6 +72,7 @@ func (c *Crawl) list(r *listedRow, now time.Time) {
 // describe gives an entry all that its row says beside the request's identity.
 func (c *Crawl) describe(e *ledger.Entry, r *listedRow) {
 	e.Kind, e.Listing, e.Depth, e.Seed, e.Headers, e.Meta = ledger.Listed, c.state.Listing, 0, "", r.Headers, r.Meta
+	e.Foreign = false
 	if r.Bad != nil {
 		return
 	}

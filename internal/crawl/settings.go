@@ -5,13 +5,10 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
-	"slices"
-	"time"
 
 	"crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/extract"
 	"crawloperator.dev/operator/internal/frontier"
-	"crawloperator.dev/operator/internal/ledger"
 	"crawloperator.dev/operator/internal/retry"
 )
 
@@ -56,33 +53,4 @@ func digest(parts ...[]byte) string {
 
 func (s *settings) limits() frontier.Limits {
 	return frontier.Limits{PerHost: int(s.Crawl.Politeness.ConcurrencyPerHost), Delay: s.Crawl.Politeness.Delay.Duration}
-}
-
-func (s *settings) pastDeadline(now time.Time) bool {
-	return s.Deadline != nil && !s.Suspend && !now.Before(s.Deadline.Time)
-}
-
-// apply makes s the settings, and starts whatever its differences from the last call for.
-func (c *Crawl) apply(s *settings, now time.Time) {
-	c.settings = s
-	c.frontier.Configure(s.policy, s.limits())
-	c.rescheduleHosts(now)
-	c.inputs.listsRead = false
-	c.loadInputs(now)
-
-	if was := c.state.ExtractDigest; was != "" && was != s.extractDigest {
-		c.state.Appeals++
-		c.state.Sweeps = append(c.state.Sweeps,
-			ledger.Sweep{Kind: ledger.SweepReparse, Over: ledger.Retrying},
-			ledger.Sweep{Kind: ledger.SweepReparse, Over: ledger.DeadLetters})
-	}
-	c.state.ExtractDigest = s.extractDigest
-	for _, r := range s.Redrives {
-		if !slices.Contains(c.state.Redrives, r.ID) {
-			c.state.Appeals++
-			c.state.Redrives = append(c.state.Redrives, r.ID)
-			c.state.Sweeps = append(c.state.Sweeps, ledger.Sweep{Kind: ledger.SweepRedrive, Over: ledger.DeadLetters, Redrive: &r})
-		}
-	}
-	c.commit(now)
 }

@@ -1,14 +1,10 @@
 package crawl
 
 import (
-	"net/http"
 	"runtime"
-	"slices"
 	"time"
 
 	"crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/extract"
-	"crawloperator.dev/operator/internal/failure"
 	"crawloperator.dev/operator/internal/frontier"
 	"crawloperator.dev/operator/internal/ledger"
 	"crawloperator.dev/operator/internal/retry"
@@ -84,47 +80,6 @@ func (t *task) size() int64 {
 	return int64(n)
 }
 
-// tellFrontier completes a result with what the task says of its host, and reports it.
-func (c *Crawl) tellFrontier(t *task, r *frontier.Result, now time.Time) frontier.Ruling {
-	if t.response == nil {
-		c.frontier.Release(&t.turn, now)
-		return frontier.Ruling{}
-	}
-	h := t.host
-	r.Failure, r.Responded, r.SentAt = t.verdict, t.status() != 0 || t.verdict == nil, t.response.SentAt
-	if t.verdict != nil {
-		r.RetryAfter = t.retryAfter
-		if name := t.request.URL.Host(); name != h.Name && t.retryAfter > 0 {
-			// Only a hop to a robots.txt goes to another host than the turn's.
-			other := c.ledger.Host(name)
-			other.Health.StayAway(now.Add(t.retryAfter))
-			c.ledger.Touch(other)
-		}
-		if t.verdict.Reason == failure.NoSuchHost && h.UnresolvedAt.IsZero() {
-			h.UnresolvedAt = now
-		}
-	}
-	if t.status()/100 == 2 && (t.verdict == nil || isParseError(t.verdict.Category)) && t.kind != robotsTask && t.kind != sourceTask {
-		r.Served = true
-		t.client.Served(t.request.URL, t.response)
-		if t.request.Method == http.MethodGet && t.request.Body == nil {
-			r.Canary, h.CanaryHeaders, h.ForeignCanary = t.request.URL.String(), t.request.Headers, t.request.CrossOrigin
-		}
-	}
-	switch t.harvest.ending {
-	case extract.Closed:
-		h.OpenEndings, h.ClosesPages = 0, true
-	case extract.Open:
-		h.OpenEndings = min(h.OpenEndings+1, habitPages)
-	default:
-	}
-	ruling := c.frontier.Report(&t.turn, r, now)
-	if ruling.NewRound {
-		c.state.Report.Requeues++
-	}
-	return ruling
-}
-
 // settleAnswer deals with a task that did not fail.
 func (c *Crawl) settleAnswer(t *task, now time.Time) {
 	e, page := t.entry, t.request.URL
@@ -162,37 +117,11 @@ func (c *Crawl) finish(t *task, state v1alpha1.URLState, cause frontier.Cause, e
 	}
 	e.Hop, e.Budget, e.Avoid, e.MayHaveActed = nil, retry.Budget{}, 0, false
 	c.ledger.DropPage(e)
+	c.end(e, state, cause)
+}
+
+// end gives an entry its outcome, which shows the next process that this one made progress.
+func (c *Crawl) end(e *ledger.Entry, state v1alpha1.URLState, cause frontier.Cause) {
 	c.ledger.Finish(e, state, cause)
 	c.state.Life.Progressed = true
-}
-
-func (t *task) attempt() ledger.Attempt {
-	return ledger.Attempt{Millis: t.began.UnixMilli(), DurationMillis: t.took.Milliseconds(), Status: t.status(), Rule: t.rule}
-}
-
-// noteAttempt adds an attempt to an entry's history and to the run's figures.
-func (c *Crawl) noteAttempt(e *ledger.Entry, a ledger.Attempt) {
-	e.History = append(e.History, a)
-	if a.Cause.Category != "" {
-		c.noteError(e, a.Cause, time.Now())
-	}
-	if e.Source != nil {
-		return
-	}
-	report := &c.state.Report
-	report.Counts.Attempts++
-	if len(e.History) > 1 {
-		report.Retries++
-	}
-	if report.Latency.Buckets == nil {
-		report.Latency.Buckets = make([]int64, len(v1alpha1.LatencyBoundsMillis)+1)
-	}
-	bucket, _ := slices.BinarySearch(v1alpha1.LatencyBoundsMillis[:], a.DurationMillis)
-	report.Latency.Buckets[bucket]++
-	report.Latency.SumMillis += a.DurationMillis
-}
-
-func (c *Crawl) noteError(e *ledger.Entry, cause frontier.Cause, now time.Time) {
-	_, window := c.settings.policy.Alert(cause.Category)
-	c.state.Tally(cause.Category).Note(e.URL, cause, now, window)
 }

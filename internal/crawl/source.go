@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"hash/crc32"
 	"hash/fnv"
 	"io"
@@ -194,4 +195,12 @@ func (s *settings) complete(row source.Row) (source.Row, ledger.Key) {
 		row.Method = ""
 	}
 	return row, ledger.KeyOf(row.Method, row.URL.String(), row.Body)
+}
+
+// asFailure finds the failure in an error from a response's body, a bucket or a list's parser.
+func asFailure(err error) *failure.Failure {
+	if f, ok := errors.AsType[*failure.Failure](err); ok {
+		return f
+	}
+	return failure.New(v1alpha1.Network, "ReadFailed", "%v", err)
 }

@@ -189,11 +189,19 @@ func TestSitemapCannotTakeSensitiveHeadersElsewhere(t *testing.T) {
 	t.Parallel()
 	s, otherPort := site.ForTest(t), site.ForTest(t)
 	s.Add(serve("/map.xml", sitemap("urlset", "url", s.URL("/p/1"), otherPort.URL("/p/1"))))
-	newJob(t, fmt.Sprintf("{sources: [{sitemap: %q}], request: {headers: {X-Api-Key: secret}}}", s.URL("/map.xml")), "").start().finish()
+	otherPort.Add(serve("/p/1", site.Reply{Status: 400}, site.Reply{}))
+	const headers = "request: {headers: {X-Api-Key: secret}}\n"
+	j := newJob(t, fmt.Sprintf(headers+"sources: [{sitemap: %q}]", s.URL("/map.xml")), "").start()
+	j.finish()
 	equal(t, "on its own origin", s.Requests("", "/p/1")[0].Header.Get("X-Api-Key"), "secret")
 	for _, r := range otherPort.Log() {
 		equal(t, "on another", r.Header.Get("X-Api-Key"), "")
 	}
+
+	j.configure(fmt.Sprintf(headers+"urls: [%q]", otherPort.URL("/p/1")), "")
+	j.apply().finish()
+	j.redrive(v1alpha1.Redrive{ID: "1"}).finish()
+	equal(t, "once the user lists it", otherPort.Requests("", "/p/1")[1].Header.Get("X-Api-Key"), "secret")
 }
 
 func TestRobotsTxtThatRedirects(t *testing.T) {

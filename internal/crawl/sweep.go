@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/failure"
-	"crawloperator.dev/operator/internal/frontier"
 	"crawloperator.dev/operator/internal/ledger"
 	"crawloperator.dev/operator/internal/weburl"
 )
@@ -65,24 +63,4 @@ func redrives(r *v1alpha1.Redrive, e *ledger.Entry) bool {
 	return hasRequest && (named || len(r.Reasons) == 0 && !e.MayHaveActed) &&
 		(len(r.Categories) == 0 || slices.Contains(r.Categories, e.Cause.Category)) &&
 		(len(r.Hosts) == 0 || slices.ContainsFunc(r.Hosts, onHost))
-}
-
-// enforceDeadline interrupts all work once the deadline has passed, and then sweeps up what is unfinished.
-func (c *Crawl) enforceDeadline(now time.Time) {
-	switch {
-	case !c.settings.pastDeadline(now) || c.state.Unfinished() == 0:
-	case len(c.workers.flights) > 0:
-		c.workers.abort()
-	case len(c.state.Sweeps) == 0:
-		c.state.Sweeps = append(c.state.Sweeps, ledger.Sweep{Kind: ledger.SweepDeadline})
-	}
-}
-
-// expire keeps the category that an entry stood failed in, which says why it was not done in time.
-func (c *Crawl) expire(e *ledger.Entry) {
-	cause := frontier.Cause{Category: e.Cause.Category, Reason: failure.DeadlineExceeded, Detail: "the job's deadline passed"}
-	if e.Cause.Reason != "" {
-		cause.Detail += " while it waited after " + e.Cause.Reason
-	}
-	c.ledger.Finish(e, v1alpha1.URLDeadLettered, cause)
 }

@@ -35,7 +35,8 @@ type task struct {
 	host  *ledger.Host
 	// unrepeatable and isolated requests go out only once the intent to send them is on disk.
 	unrepeatable, isolated bool
-	listing                listingState
+	// unsaved is set while a source's position is ahead of the ledger's.
+	unsaved bool
 
 	// The worker's inputs.
 	kind     taskKind

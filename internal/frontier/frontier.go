@@ -204,6 +204,10 @@ func (f *Frontier) lane(h *Host, now time.Time) Lane {
 func (f *Frontier) Start(t *Turn, now time.Time) {
 	h := t.Host
 	t.epoch = h.epoch
+	if s := &h.Health; !s.Breaker.Open() && s.Incidents == 0 && now.Sub(s.LastSend) > f.policy.GiveUpAfter() {
+		// Time in which the host was neither asked nor waited for is no outage.
+		s.Outage = Outage{}
+	}
 	h.Health.Pace.sent(now, h.Health.LastSend, h.inFlight)
 	h.Health.LastSend = now
 	h.alone = t.Alone

@@ -3,7 +3,6 @@ package frontier
 import (
 	"time"
 
-	"crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/retry"
 )
 
@@ -20,13 +19,6 @@ type Backlog struct {
 
 // Len is the number of requests waiting.
 func (b *Backlog) Len() int64 { return b.Fresh + b.Ready + b.Retries }
-
-// Cause is the category and reason of a failure.
-type Cause struct {
-	Category v1alpha1.Category `cbor:"1,keyasint,omitempty"`
-	Reason   string            `cbor:"2,keyasint,omitempty"`
-	Detail   string            `cbor:"3,keyasint,omitempty"`
-}
 
 // Charge is a failure that a URL paid for, with what it takes to refund it.
 type Charge struct {
@@ -100,10 +92,11 @@ func (h *Health) StayAway(until time.Time) {
 	h.AskedUntil, h.PausedUntil = latest(h.AskedUntil, until), latest(h.PausedUntil, until)
 }
 
-// Forgive gives a host that was given up on another chance, though never before its Retry-After.
-func (h *Health) Forgive() {
-	if h.GaveUp.Reason != "" {
-		h.GaveUp, h.Outage, h.Breaker, h.PausedUntil = Cause{}, Outage{}, Breaker{}, h.AskedUntil
+// Forgive gives a host that was given up on, or has nothing left to do, a clean start, though never before its
+// Retry-After.
+func (h *Host) Forgive() {
+	if s := &h.Health; s.GaveUp.Reason != "" || h.Backlog.Len() == 0 && h.inFlight == 0 {
+		s.GaveUp, s.Outage, s.Breaker, s.PausedUntil = Cause{}, Outage{}, Breaker{}, s.AskedUntil
 	}
 }
 

@@ -53,7 +53,3 @@ func (f *Frontier) endRound(host *Host, now time.Time) bool {
 	}
 	return true
 }
-
-func (c Cause) String() string {
-	return (&failure.Failure{Category: c.Category, Reason: c.Reason, Detail: c.Detail}).Error()
-}

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/frontier"
 	"crawloperator.dev/operator/internal/retry"
@@ -45,15 +47,12 @@ func erratic(r *rand.Rand) func(int, time.Duration) reply {
 func TestEveryURLEndsWithinTheLimits(t *testing.T) {
 	for seed := range uint64(400) {
 		r := rand.New(rand.NewPCG(seed, 0))
-		policy, err := retry.Compile(&v1alpha1.RetryPolicySpec{
+		policy := &v1alpha1.RetryPolicySpec{
 			BudgetPercent:  new(pick[int32](r, 0, 20, 100)),
 			CircuitBreaker: v1alpha1.CircuitBreaker{Failures: new(pick[int32](r, 0, 1, 10, 10))},
-		})
-		if err != nil {
-			t.Fatal(err)
 		}
 		limits := frontier.Limits{PerHost: pick(r, 1, 2, 8), Delay: pick(r, 0, 0, 300*time.Millisecond)}
-		w := newWorld(policy, limits)
+		w := newWorld(t, policy, limits)
 		for n := range 1 + r.IntN(6) {
 			w.addHost(fmt.Sprint("host", n), 1+r.IntN(60), pick(r, time.Millisecond, 80*time.Millisecond, 20*time.Second), erratic(r))
 		}
@@ -108,16 +107,12 @@ func (w *world) checkManners(h *simHost, limits frontier.Limits) error {
 }
 
 func TestLearnedRateSettlesNearTheLimit(t *testing.T) {
-	policy, err := retry.Compile(&v1alpha1.RetryPolicySpec{})
-	if err != nil {
-		t.Fatal(err)
-	}
 	for _, perSecond := range []float64{1, 5, 20, 35, 50, 80, 120, 250} {
 		for _, burst := range []float64{3, 20, 100} {
 			for _, pause := range []time.Duration{time.Second, 2 * time.Second, 10 * time.Second} {
 				// Long enough that the pauses that any learner must pay do not decide the result.
 				urls := int(burst + perSecond*30*pause.Seconds())
-				w := newWorld(policy, frontier.Limits{PerHost: 8})
+				w := newWorld(t, &v1alpha1.RetryPolicySpec{}, frontier.Limits{PerHost: 8})
 				w.addHost("host", urls, 20*time.Millisecond, tokenBucket(perSecond, burst, pause))
 				w.run(10 * urls)
 				took, floor := w.log[len(w.log)-1].sent.Seconds(), (float64(urls)-burst)/perSecond
@@ -130,11 +125,7 @@ func TestLearnedRateSettlesNearTheLimit(t *testing.T) {
 }
 
 func TestHostsTakeTurns(t *testing.T) {
-	policy, err := retry.Compile(&v1alpha1.RetryPolicySpec{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	w := newWorld(policy, frontier.Limits{PerHost: 8})
+	w := newWorld(t, &v1alpha1.RetryPolicySpec{}, frontier.Limits{PerHost: 8})
 	for _, name := range []string{"a", "b", "c"} {
 		w.addHost(name, 3, time.Second, func(int, time.Duration) reply { return reply{} })
 	}
@@ -150,16 +141,33 @@ func TestHostsTakeTurns(t *testing.T) {
 
 // In a crawl this short the pauses weigh most: at 120 requests/s, two of them take as long as all the pages.
 func TestShortCrawlsStayWithinTwiceTheLeastTime(t *testing.T) {
-	policy, err := retry.Compile(&v1alpha1.RetryPolicySpec{})
-	if err != nil {
-		t.Fatal(err)
-	}
 	for perSecond := 20.0; perSecond <= 120; perSecond += 5 {
-		w := newWorld(policy, frontier.Limits{PerHost: 8})
+		w := newWorld(t, &v1alpha1.RetryPolicySpec{}, frontier.Limits{PerHost: 8})
 		w.addHost("host", 500, 20*time.Millisecond, tokenBucket(perSecond, 20, 2*time.Second))
 		w.run(5000)
 		if ratio := w.log[len(w.log)-1].sent.Seconds() / (480 / perSecond); ratio > 2 {
 			t.Errorf("%v/s: %.2f times the least possible time", perSecond, ratio)
 		}
+	}
+}
+
+func TestAnOldFailureDoesNotCountTowardsAnOutage(t *testing.T) {
+	w := newWorld(t, &v1alpha1.RetryPolicySpec{Requeue: v1alpha1.Requeue{After: []metav1.Duration{}}}, frontier.Limits{PerHost: 1})
+	limited := false
+	w.addHost("host", 1, time.Millisecond, func(_ int, at time.Duration) reply {
+		if at < time.Hour {
+			return reply{category: v1alpha1.Server}
+		}
+		if limited = !limited; limited {
+			return reply{category: v1alpha1.RateLimit, retryAfter: time.Second}
+		}
+		return reply{}
+	})
+	w.run(100)
+	u := w.urls[0]
+	u.outcome, u.budget, w.now = "", retry.Budget{}, epoch.Add(time.Hour)
+	w.queue(u, 0)
+	if w.run(100); u.outcome != "Succeeded" {
+		t.Errorf("after one pause of a second the URL ended as %s", u.outcome)
 	}
 }

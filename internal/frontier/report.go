@@ -83,7 +83,7 @@ func ofHost(c v1alpha1.Category) bool {
 func (f *Frontier) answered(t *Turn, r *Result) {
 	h := &t.Host.Health
 	if r.Failure != nil && r.Failure.Reason == failure.NoSuchHost {
-		h.GaveUp = causeOf(r.Failure)
+		h.GaveUp = CauseOf(r.Failure)
 		return
 	}
 	if t.epoch == t.Host.epoch {
@@ -92,15 +92,11 @@ func (f *Frontier) answered(t *Turn, r *Result) {
 	}
 }
 
-func causeOf(f *failure.Failure) Cause {
-	return Cause{Category: f.Category, Reason: f.Reason, Detail: f.Detail}
-}
-
 func (f *Frontier) failed(t *Turn, r *Result, now time.Time) Ruling {
 	var ruling Ruling
 	host, h := t.Host, &t.Host.Health
 	current, limited := t.epoch == host.epoch, r.Failure.Category == v1alpha1.RateLimit
-	h.LastError = causeOf(r.Failure)
+	h.LastError = CauseOf(r.Failure)
 	h.Outage.failed(r.Failure.Category, now)
 
 	switch {

@@ -19,7 +19,6 @@ import (
 
 	"crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/frontier"
-	"crawloperator.dev/operator/internal/retry"
 )
 
 var update = flag.Bool("update", false, "rewrite the scripts' expected results")
@@ -92,11 +91,7 @@ func play(t *testing.T, input string) string {
 	if err := yaml.UnmarshalStrict([]byte(input), &s); err != nil {
 		t.Fatal(err)
 	}
-	policy, err := retry.Compile(&s.Policy)
-	if err != nil {
-		t.Fatal(err)
-	}
-	w := newWorld(policy, frontier.Limits{PerHost: cmp.Or(s.PerHost, 2), Delay: s.Delay.Duration})
+	w := newWorld(t, &s.Policy, frontier.Limits{PerHost: cmp.Or(s.PerHost, 2), Delay: s.Delay.Duration})
 	for n := range cmp.Or(s.Hosts, 1) {
 		w.addHost(fmt.Sprint("host", n), s.URLs, 20*time.Millisecond, s.server())
 	}

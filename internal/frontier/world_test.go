@@ -2,6 +2,7 @@ package frontier_test
 
 import (
 	"slices"
+	"testing"
 	"time"
 
 	"crawloperator.dev/operator/api/v1alpha1"
@@ -62,7 +63,12 @@ type world struct {
 	log      []*exchange
 }
 
-func newWorld(policy *retry.Policy, limits frontier.Limits) *world {
+func newWorld(t *testing.T, spec *v1alpha1.RetryPolicySpec, limits frontier.Limits) *world {
+	t.Helper()
+	policy, err := retry.Compile(spec)
+	if err != nil {
+		t.Fatal(err)
+	}
 	noJitter := func() float64 { return 0 }
 	return &world{policy: policy, frontier: frontier.New(policy, limits, noJitter), now: epoch, hosts: map[string]*simHost{}}
 }

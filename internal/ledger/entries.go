@@ -45,7 +45,7 @@ func (l *Ledger) Redirected(e *Entry, to Key) { l.setSeen(to, e.ID, 1) }
 
 func (l *Ledger) setSeen(key Key, id ID, redirected ...byte) {
 	var value [9]byte
-	l.set(append([]byte{seenKey}, key[:]...), append(binary.BigEndian.AppendUint64(value[:0], uint64(id)), redirected...))
+	l.set(seenKeyOf(key), append(binary.BigEndian.AppendUint64(value[:0], uint64(id)), redirected...))
 }
 
 // Save stores an entry where it stands.
@@ -69,7 +69,6 @@ func (l *Ledger) Remove(e *Entry) {
 	l.DropPage(e)
 	l.ahead.take(e.ID)
 	l.recount(e, tally{})
-	key := e.Key()
-	l.delete(append([]byte{seenKey}, key[:]...))
+	l.delete(seenKeyOf(e.Key()))
 	l.delete(idKey(entryKey, e.ID))
 }

@@ -25,6 +25,10 @@ func idKey(prefix byte, id ID) []byte {
 
 func nameKey(prefix byte, name string) []byte { return append([]byte{prefix}, name...) }
 
+func seenKeyOf(key Key) []byte {
+	return append(append(make([]byte, 0, 1+len(key)), seenKey), key[:]...)
+}
+
 func classKeyOf(class Class, id ID) []byte {
 	return binary.BigEndian.AppendUint64([]byte{classKey, byte(class)}, uint64(id))
 }

@@ -57,6 +57,7 @@ func (l *Ledger) Uncommitted() int { return l.batch.Len() }
 
 // Commit makes all changes durable, or none. It writes nothing if nothing has changed.
 func (l *Ledger) Commit() error {
+	l.closeFinder()
 	l.flushHosts()
 	checkpoint, err := json.Marshal(&l.Checkpoint)
 	l.fail(err)

@@ -12,8 +12,9 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/bloom"
-	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/gofrs/flock"
+
+	"crawloperator.dev/operator/internal/durable"
 )
 
 // FormatVersion is the version of everything in a run's folder.
@@ -106,28 +107,10 @@ func checkFormat(dir string) error {
 }
 
 func writeFormat(dir string) error {
-	name := filepath.Join(dir, "format")
-	file, err := os.Create(name + ".new")
-	if err != nil {
+	if err := durable.WriteFile(filepath.Join(dir, "format"), fmt.Appendln(nil, FormatVersion), 0o644); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintln(file, FormatVersion)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(name+".new", name); err != nil {
-		return err
-	}
-	for _, folder := range []string{dir, filepath.Dir(dir)} {
-		open, err := vfs.Default.OpenDir(folder)
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(open.Sync(), open.Close()); err != nil {
-			return err
-		}
-	}
-	return nil
+	return durable.SyncDir(filepath.Dir(dir))
 }
 
 // storeLogger drops Pebble's notes on its routine work.

@@ -28,6 +28,8 @@ type View struct {
 	Checkpoint Checkpoint
 
 	reader pebble.Reader
+	// finder serves Find, once that is called.
+	finder *pebble.Iterator
 	err    error
 }
 
@@ -39,7 +41,10 @@ func (s *Store) View() *View {
 }
 
 // Close ends a view and returns its error, if any.
-func (v *View) Close() error { return errors.Join(v.err, v.reader.Close()) }
+func (v *View) Close() error {
+	v.closeFinder()
+	return errors.Join(v.err, v.reader.Close())
+}
 
 // Err is the first error in reading or writing.
 func (v *View) Err() error { return v.err }
@@ -110,12 +115,6 @@ func (e *Entry) loaded(id ID) *Entry {
 	e.ID = id
 	e.counted = e.tally()
 	return e
-}
-
-// Find returns the entry for a request. Redirected is set if that entry is for another request, which ended there.
-func (v *View) Find(key Key) (id ID, redirected, ok bool) {
-	ok = v.get(append([]byte{seenKey}, key[:]...), func(value []byte) { id, redirected = lastID(value[:8]), len(value) > 8 })
-	return id, redirected, ok
 }
 
 // Entries yields a class's entries in order, from the given one on.

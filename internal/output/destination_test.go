@@ -7,18 +7,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net/http"
-	"net/http/httptest"
 	"os"
-	"path"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/bucket"
+	"crawloperator.dev/operator/test/fakes3"
 )
 
 const (
@@ -34,45 +30,6 @@ func openDestination(t *testing.T, endpoint, secret string) *Destination {
 	}))
 	t.Cleanup(func() { check(t, b.Close()) })
 	return NewDestination(b, "/out/", &api.CrawlShardSpec{JobName: "prices", JobUID: "u1", Run: 2, Index: 1, Shards: 3})
-}
-
-// fakeStore is enough of S3 for small objects.
-type fakeStore struct {
-	mu      sync.Mutex
-	objects map[string][]byte
-	// written lists the file names in the order in which they were stored.
-	written []string
-	// failAt is the number of the one request that gets an error: after it took effect, if failLate.
-	failAt, requests int
-	failLate         bool
-}
-
-func newFakeStore(t *testing.T, s *fakeStore) *Destination {
-	s.objects = map[string][]byte{}
-	server := httptest.NewServer(s)
-	t.Cleanup(server.Close)
-	return openDestination(t, server.URL, testSecret)
-}
-
-func (s *fakeStore) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	body, _ := io.ReadAll(r.Body)
-	s.mu.Lock()
-	s.requests++
-	fail := s.requests == s.failAt
-	if r.Method == http.MethodPut && (!fail || s.failLate) {
-		s.objects[r.URL.Path] = body
-		s.written = append(s.written, path.Base(r.URL.Path))
-	}
-	data, found := s.objects[r.URL.Path]
-	s.mu.Unlock()
-	switch {
-	case fail:
-		w.WriteHeader(http.StatusBadRequest)
-	case !found:
-		w.WriteHeader(http.StatusNotFound)
-	case r.Method == http.MethodGet:
-		http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(data))
-	}
 }
 
 func completion(end Position, deadLetters string) Completion {
@@ -112,25 +69,32 @@ func TestCompleteSurvivesAFailureAtEveryRequest(t *testing.T) {
 		"records-s001-000000.jsonl.gz", "records-s001-000001.jsonl.gz", "dead-letters-s001-000001.jsonl.gz", "manifest-s001-000001.json",
 	}
 	for step := range 2 * 2 * len(want) {
-		store := &fakeStore{failAt: step/2 + 1, failLate: step%2 == 1}
-		d, dir := newFakeStore(t, store), t.TempDir()
+		store, requests := fakes3.Start(t), 0
+		store.Fail(func(string) fakes3.Failure {
+			if requests++; requests == step/2+1 {
+				return []fakes3.Failure{fakes3.Early, fakes3.Late}[step%2]
+			}
+			return fakes3.None
+		})
+		d, dir := openDestination(t, store.URL, testSecret), t.TempDir()
 		end := sealed(t, dir, Position{}, "a\n", "b\n")
-		wantError(t, d.Complete(t.Context(), dir, completion(end, "")), "400")
+		_, err := d.Complete(t.Context(), dir, completion(end, ""))
+		wantError(t, err, "400")
 		openLog(t, dir, Records, end)
 		checkEveryCursor(t, dir, end, d, "a\nb\n")
 		for range 2 {
-			check(t, d.Complete(t.Context(), dir, completion(end, "")))
+			must(d.Complete(t.Context(), dir, completion(end, "")))
 		}
 		checkManifest(t, d, 1, "a\nb\n", "")
-		if files := must(os.ReadDir(dir)); !slices.Equal(store.written, want) || len(files) != 2 {
-			t.Errorf("step %d: wrote %q and left %v", step, store.written, files)
+		if files := must(os.ReadDir(dir)); !slices.Equal(store.Written(), want) || len(files) != 2 {
+			t.Errorf("step %d: wrote %q and left %v", step, store.Written(), files)
 		}
 	}
 }
 
 func TestUploadSurvivesAKillAroundTheReceipt(t *testing.T) {
-	store := &fakeStore{}
-	d, dir := newFakeStore(t, store), t.TempDir()
+	store := fakes3.Start(t)
+	d, dir := openDestination(t, store.URL, testSecret), t.TempDir()
 	end := sealed(t, dir, Position{}, "a\n")
 	segment := Records.path(dir, 0)
 	content := must(os.ReadFile(segment))
@@ -143,21 +107,22 @@ func TestUploadSurvivesAKillAroundTheReceipt(t *testing.T) {
 		check(t, kill())
 		check(t, d.Upload(t.Context(), dir, Records, end))
 		checkEveryCursor(t, dir, end, d, "a\n")
-		if files := must(os.ReadDir(dir)); len(store.written) != 1 || len(files) != 1 {
-			t.Errorf("wrote %q and left %v", store.written, files)
+		if files := must(os.ReadDir(dir)); len(store.Written()) != 1 || len(files) != 1 {
+			t.Errorf("wrote %q and left %v", store.Written(), files)
 		}
 	}
 }
 
 func TestObjectsNeverChange(t *testing.T) {
-	d, dir := newFakeStore(t, &fakeStore{}), t.TempDir()
+	d, dir := openDestination(t, fakes3.Start(t).URL, testSecret), t.TempDir()
 	end := sealed(t, dir, Position{}, "a\n")
 	check(t, d.Upload(t.Context(), dir, Records, Position{Offset: 5}))
-	wantError(t, d.Complete(t.Context(), dir, completion(Position{Offset: 5}, "")), "not sealed")
+	_, err := d.Complete(t.Context(), dir, completion(Position{Offset: 5}, ""))
+	wantError(t, err, "not sealed")
 	checkEveryCursor(t, dir, end, nil, "a\n")
-	check(t, d.Complete(t.Context(), dir, completion(end, "dead\n")))
+	must(d.Complete(t.Context(), dir, completion(end, "dead\n")))
 
-	_, err := OpenLog(dir, Records, Position{})
+	_, err = OpenLog(dir, Records, Position{})
 	wantError(t, err, "ledger is older")
 	_, err = readAll(t, dir, "", end, nil)
 	wantError(t, err, "s3://crawls/"+testFolder)
@@ -166,13 +131,15 @@ func TestObjectsNeverChange(t *testing.T) {
 
 	// The run reopens before the ledger has noted the first manifest.
 	end = sealed(t, dir, end, "b\n")
-	check(t, d.Complete(t.Context(), dir, completion(end, "")))
+	if revision := must(d.Complete(t.Context(), dir, completion(end, ""))); revision != 2 {
+		t.Errorf("the ledger is told of revision %d, and the next manifest could then be numbered below this one", revision)
+	}
 	checkManifest(t, d, 1, "a\n", "dead\n")
 	checkManifest(t, d, 2, "a\nb\n", "")
 }
 
 func TestReaderRacesTheUploader(t *testing.T) {
-	d, dir := newFakeStore(t, &fakeStore{}), t.TempDir()
+	d, dir := openDestination(t, fakes3.Start(t).URL, testSecret), t.TempDir()
 	end := sealed(t, dir, Position{}, numbered(0, 3000), numbered(3000, 3000), numbered(6000, 1))
 	var got strings.Builder
 	check(t, Read(t.Context(), dir, Records, "", end, d, func(chunk []byte, _ Cursor) error {

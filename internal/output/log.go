@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime"
 
 	"github.com/klauspost/compress/gzip"
+
+	"crawloperator.dev/operator/internal/durable"
 )
 
 const (
@@ -124,7 +125,7 @@ func (l *Log) openSegment() (err error) {
 	if l.kind == Records {
 		l.zip = newCompressor(l.buffer)
 	}
-	return syncDir(l.dir)
+	return durable.SyncDir(l.dir)
 }
 
 func (l *Log) compress(lines []byte) error {
@@ -215,16 +216,4 @@ func (l *Log) closeSegment() error {
 func newCompressor(w io.Writer) *gzip.Writer {
 	zip, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // It fails only for an unknown level.
 	return zip
-}
-
-// syncDir makes the creation or renaming of a file durable.
-func syncDir(dir string) error {
-	if runtime.GOOS == "windows" {
-		return nil // A folder cannot be flushed there.
-	}
-	d, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(d.Sync(), d.Close())
 }

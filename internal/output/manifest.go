@@ -48,28 +48,28 @@ type manifest struct {
 }
 
 // Complete uploads any segments that remain, then the dead letters, and last the shard's manifest.
-// It is safe to kill and repeat.
-func (d *Destination) Complete(ctx context.Context, dir string, c Completion) (err error) {
+// It returns the manifest's revision, which is at least c's. It is safe to kill and repeat.
+func (d *Destination) Complete(ctx context.Context, dir string, c Completion) (revision int, err error) {
 	m := manifest{Format: manifestFormat, shardIdentity: d.shard, Counts: c.Counts, Faults: c.Faults}
 	if m.Records, err = d.deliver(ctx, dir, Records, c.Records); err != nil {
-		return err
+		return 0, err
 	}
 	if m.WARC, err = d.deliver(ctx, dir, WARC, c.WARC); err != nil {
-		return err
+		return 0, err
 	}
 	spool, err := os.Create(filepath.Join(dir, "dead-letters.tmp"))
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer func() { err = errors.Join(err, spool.Close(), os.Remove(spool.Name())) }()
 	zip := newCompressor(spool)
 	if err := errors.Join(c.DeadLetters(zip), zip.Close()); err != nil {
-		return fmt.Errorf("collecting the dead letters: %w", err)
+		return 0, fmt.Errorf("collecting the dead letters: %w", err)
 	}
 	// A revision is taken if the run reopened after an upload that the ledger never heard of.
 	for m.Revision = c.Revision; ; m.Revision++ {
 		if err := d.publishRevision(ctx, m, spool); !errors.Is(err, errTaken) {
-			return err
+			return m.Revision, err
 		}
 	}
 }

@@ -20,7 +20,7 @@ func TestRealS3Server(t *testing.T) {
 
 	d := openDestination(t, endpoint, testSecret)
 	for range 2 {
-		check(t, d.Complete(t.Context(), dir, completion(end, "dead\n")))
+		must(d.Complete(t.Context(), dir, completion(end, "dead\n")))
 	}
 	checkManifest(t, d, 1, large+"last\n", "dead\n")
 

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"crawloperator.dev/operator/internal/durable"
 )
 
 // Kind is what a log holds.
@@ -84,18 +86,10 @@ func readReceipt(segmentPath string) (object, error) {
 	return o, nil
 }
 
-// writeReceipt leaves a whole receipt or none, and has it on disk when it returns.
 func writeReceipt(segmentPath string, o object) error {
-	name := segmentPath + receiptSuffix
-	f, err := os.OpenFile(name+".tmp", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, fileMode)
+	data, err := json.Marshal(o)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(json.NewEncoder(f).Encode(o), f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(f.Name(), name); err != nil {
-		return err
-	}
-	return syncDir(filepath.Dir(name))
+	return durable.WriteFile(segmentPath+receiptSuffix, data, fileMode)
 }

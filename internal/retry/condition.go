@@ -11,7 +11,7 @@ import (
 	"crawloperator.dev/operator/internal/failure"
 )
 
-// maxConditionCost stops an expression that would hold up the crawl. One that passes it does not match.
+// maxConditionCost stops an expression that would hold up the crawl. One that exceeds it does not match.
 const maxConditionCost = 100_000
 
 var conditionEnv = sync.OnceValues(func() (*cel.Env, error) {
