@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"gocloud.dev/blob"
+
+	"crawloperator.dev/operator/internal/failure"
 )
 
 const (
@@ -132,7 +134,7 @@ func (r *objectReader) Read(p []byte) (int, error) {
 	switch {
 	case err == nil:
 		return n, nil
-	case errors.Is(err, io.EOF):
+	case failure.AtEnd(err):
 		return n, io.EOF
 	}
 	return n, r.bucket.explain(r.dog.ctx, "reading", r.key, err)

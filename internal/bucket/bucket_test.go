@@ -199,6 +199,19 @@ func TestObjectCutShortIsAnError(t *testing.T) {
 	})
 }
 
+// The error of a resume that gets no answer wraps io.EOF.
+func TestObjectWhoseResumeIsDroppedIsAnError(t *testing.T) {
+	eachStore(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Range")+r.Header.Get("X-Ms-Range") != "" {
+			panic(http.ErrAbortHandler)
+		}
+		sendHalf(w)
+	}, func(t *testing.T, b *Bucket, _ string) {
+		_, err := read(t, b, "list")
+		wantReason(t, err, Unavailable)
+	})
+}
+
 func TestUnreadableContentIsNotPublished(t *testing.T) {
 	var published atomic.Bool
 	eachStore(t, func(w http.ResponseWriter, r *http.Request) {

@@ -3,6 +3,7 @@ package failure
 
 import (
 	"fmt"
+	"io"
 
 	"crawloperator.dev/operator/api/v1alpha1"
 )
@@ -46,3 +47,8 @@ const (
 	RetryAfterTooLong = "RetryAfterTooLong"
 	TooLarge          = "TooLarge"
 )
+
+// AtEnd reports whether a reader's error is the clean end of its stream.
+func AtEnd(err error) bool {
+	return err == io.EOF //nolint:errorlint // A wrapped io.EOF is a connection that broke.
+}

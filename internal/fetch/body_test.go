@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"github.com/andybalholm/brotli"
@@ -209,4 +210,11 @@ func TestStreamTimesEachWaitAlone(t *testing.T) {
 	errors.As(err, &f)
 	equal(t, "body", string(data), "late")
 	equal(t, "end", verdict(f), "Network/Timeout")
+}
+
+func TestWrappedEOFIsNoEnd(t *testing.T) {
+	lost := fmt.Errorf("connection lost: %w", io.EOF)
+	if err := newBuffer().fill(iotest.ErrReader(lost), smallBody); !errors.Is(err, lost) {
+		t.Errorf("got %v, want the reader's error", err)
+	}
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"io"
 	"sync"
+
+	"crawloperator.dev/operator/internal/failure"
 )
 
 const minBuffer = 16 << 10
@@ -43,7 +45,7 @@ func (b *buffer) fill(r io.Reader, limit int64) error {
 		switch {
 		case int64(len(b.data)) > limit:
 			return errOverLimit
-		case errors.Is(err, io.EOF):
+		case failure.AtEnd(err):
 			return nil
 		case err != nil:
 			return err

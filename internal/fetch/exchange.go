@@ -3,8 +3,6 @@ package fetch
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io"
 	"maps"
 	"net/http"
 	"time"
@@ -168,7 +166,7 @@ func (x *exchange) length() int64 {
 func (x *exchange) Read(p []byte) (int, error) {
 	n, err := x.head.Body.Read(p)
 	switch {
-	case errors.Is(err, io.EOF):
+	case failure.AtEnd(err):
 		x.ending = conn.Finished
 	case err != nil:
 		x.ending, x.broken = conn.Broken, conn.BodyFailure(x.timeout.ctx, err)

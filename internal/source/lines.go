@@ -5,6 +5,8 @@ import (
 	"bytes"
 	"io"
 	"strings"
+
+	"crawloperator.dev/operator/internal/failure"
 )
 
 // lineCost is what a waiting line is charged beyond its text, so that empty lines too fill the look-ahead.
@@ -64,7 +66,7 @@ func (l *lines) drop(n int) {
 
 // failure returns the error that ended the input, if it was not a clean end.
 func (l *lines) failure() error {
-	if atEnd(l.err) {
+	if failure.AtEnd(l.err) {
 		return nil
 	}
 	return l.err
@@ -89,7 +91,7 @@ func (l *lines) read() (line, bool) {
 			}
 		}
 	}
-	if atEnd(l.err) && len(l.partial) > 0 {
+	if failure.AtEnd(l.err) && len(l.partial) > 0 {
 		return l.finish(l.partial, false)
 	}
 	return line{}, false

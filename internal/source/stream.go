@@ -47,7 +47,7 @@ func (s *stream) Read(p []byte) (n int, err error) {
 		return 0, s.err
 	}
 	n, s.err = s.r.Read(p)
-	if s.err != nil && !atEnd(s.err) {
+	if s.err != nil && !failure.AtEnd(s.err) {
 		s.err = s.explain(s.err)
 	}
 	return n, s.err
@@ -89,9 +89,4 @@ func cutShort(what string) error {
 // decode gives UTF-8 for a file that has a byte-order mark, and any other file as it is.
 func decode(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
-}
-
-// atEnd reports whether err is the clean end of a stream.
-func atEnd(err error) bool {
-	return err == io.EOF //nolint:errorlint // A wrapped io.EOF is a connection that broke.
 }

@@ -180,7 +180,7 @@ func (d *document) finish(err error, empty bool) error {
 	switch {
 	case errors.Is(err, html.ErrBufferExceeded):
 		return failure.New(api.Permanent, failure.TooLarge, "line %d: one element is larger than the limit of 8 MiB", d.line)
-	case !atEnd(err):
+	case !failure.AtEnd(err):
 		return err
 	case len(d.open) > 0 || d.root == "" && !empty:
 		return cutShort("the XML document")

@@ -3,7 +3,6 @@ package coding
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -15,6 +14,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
+
+	"crawloperator.dev/operator/internal/failure"
 )
 
 // Accepted is the Accept-Encoding header that lists every coding.
@@ -151,7 +152,7 @@ func (g *gzipMembers) next() error {
 
 func (g *gzipMembers) Read(p []byte) (int, error) {
 	n, err := g.member.Read(p)
-	if !errors.Is(err, io.EOF) {
+	if !failure.AtEnd(err) {
 		return n, err
 	}
 	magic, err := g.src.Peek(2)
@@ -167,7 +168,7 @@ func (g *gzipMembers) Read(p []byte) (int, error) {
 }
 
 func cutShort(err error) error {
-	if errors.Is(err, io.EOF) {
+	if failure.AtEnd(err) {
 		return io.ErrUnexpectedEOF
 	}
 	return err
