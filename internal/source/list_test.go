@@ -117,13 +117,15 @@ var listCases = []struct {
 
 func TestListHoweverSaved(t *testing.T) {
 	savings := map[string]func(string) string{
-		"clean":    func(s string) string { return s },
-		"BOM":      func(s string) string { return "\ufeff" + s },
-		"CRLF":     func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
-		"CR":       func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
-		"UTF-16LE": func(s string) string { return utf16(s, unicode.LittleEndian) },
-		"UTF-16BE": func(s string) string { return gzipped(utf16(s, unicode.BigEndian)) },
-		"gzip":     func(s string) string { return gzipped(s[:len(s)/2]) + gzipped(s[len(s)/2:]) },
+		"clean":     func(s string) string { return s },
+		"BOM":       func(s string) string { return "\ufeff" + s },
+		"CRLF":      func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
+		"CR":        func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
+		"UTF-16LE":  func(s string) string { return utf16(s, unicode.LittleEndian) },
+		"UTF-16BE":  func(s string) string { return gzipped(utf16(s, unicode.BigEndian)) },
+		"gzip":      func(s string) string { return gzipped(s[:len(s)/2]) + gzipped(s[len(s)/2:]) },
+		"gzip, LF":  func(s string) string { return gzipped(s) + "\n" },
+		"gzip, NUL": func(s string) string { return gzipped(s) + strings.Repeat("\x00", 512) },
 	}
 	for _, c := range listCases {
 		for saving, save := range savings {

@@ -20,11 +20,7 @@ var declaredEncoding = regexp.MustCompile(`^\s*<\?xml[^>]*\sencoding\s*=\s*["'](
 // An error comes last. It wraps r's error, or else is a *failure.Failure.
 func Sitemap(r io.Reader, at weburl.URL) iter.Seq2[Row, error] {
 	return rows(func(emit func(Row) error) error {
-		unpacked, err := unpack(r)
-		if err != nil {
-			return err
-		}
-		in := bufio.NewReader(decode(&sizeLimit{r: unpacked, left: MaxSitemapSize}))
+		in := bufio.NewReader(decode(&sizeLimit{r: unpack(r), left: MaxSitemapSize}))
 		// An error here comes again on the next read, after the bytes before it.
 		start, _ := in.Peek(in.Size())
 		if err := checkIsText(string(start[:min(len(start), 16)])); err != nil {

@@ -80,7 +80,7 @@ var sitemapCases = []struct {
 func TestSitemap(t *testing.T) {
 	for _, c := range sitemapCases {
 		text := expand(c.text)
-		for _, file := range []string{text, "\ufeff" + text, gzipped(text), utf16(text, unicode.LittleEndian)} {
+		for _, file := range []string{text, "\ufeff" + text, gzipped(text), gzipped(text) + "\r\n", utf16(text, unicode.LittleEndian)} {
 			got, err := describe(readSitemap(strings.NewReader(file)))
 			if diff := cmp.Diff(c.want, got); err != nil || diff != "" {
 				t.Errorf("%s: error %v\n%s", c.test, err, diff)

@@ -7,13 +7,14 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"math"
 
-	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/failure"
+	"crawloperator.dev/operator/internal/fetch/coding"
 )
 
 // errStopped unwinds a reader whose consumer has had enough.
@@ -60,23 +61,19 @@ func (e readError) Error() string { return fmt.Sprintf("reading the source: %v",
 func (e readError) Unwrap() error { return e.cause }
 
 // unpack gunzips r if it starts as gzip does. Names and headers lie about that too often.
-func unpack(r io.Reader) (io.Reader, error) {
+func unpack(r io.Reader) io.Reader {
 	raw := bufio.NewReaderSize(&stream{r: r, explain: func(err error) error { return readError{err} }}, 64<<10)
 	if magic, _ := raw.Peek(2); !bytes.Equal(magic, []byte{0x1f, 0x8b}) {
-		return raw, nil
+		return raw
 	}
-	zip, err := gzip.NewReader(raw)
-	if err != nil {
-		return nil, explainGzip(err)
-	}
-	return &stream{r: zip, explain: explainGzip}, nil
+	return &stream{r: coding.Stack{"gzip"}.Open(raw, math.MaxInt64), explain: explainGzip}
 }
 
 func explainGzip(err error) error {
 	if _, ok := errors.AsType[readError](err); ok {
 		return err
 	}
-	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return cutShort("the gzip stream")
 	}
 	return badSource("the gzip stream is damaged: %v", err)
