@@ -260,6 +260,30 @@ func TestInvalidSecrets(t *testing.T) {
 	}
 }
 
+func TestSecretSavedWithByteOrderMarks(t *testing.T) {
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		http.ServeContent(w, r, "", time.Unix(1e9, 0), strings.NewReader(r.Header.Get("Authorization")))
+	}))
+	defer server.Close()
+	secret := secretOf(urlKey, "s3://b?endpoint="+server.URL, "accessKeyID", "my-key-id", "secretAccessKey", testKey,
+		caKey, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	for key, value := range secret {
+		secret[key] = fmt.Appendf(nil, "\ufeff%s\r\n", value)
+	}
+	b, err := Open(t.Context(), "results", secret)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer b.Close()
+	if seen, err := read(t, b, "list"); err != nil || !strings.Contains(seen, "Credential=my-key-id/") {
+		t.Errorf("the server saw %q; error %v", seen, err)
+	}
+	b.secrets = append(b.secrets, secretValues(secretOf(sasKey, "\ufeff?sig=a-signature\r\n"))...)
+	if got := b.clean(testKey + " a-signature"); got != "[hidden] [hidden]" {
+		t.Errorf("a message keeps %q", got)
+	}
+}
+
 // These go no further than the settings, because an SDK without keys would look for a metadata server.
 func TestCloudIdentityIsNeverAnAccident(t *testing.T) {
 	for mention, secret := range map[string]map[string][]byte{

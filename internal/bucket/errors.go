@@ -16,6 +16,7 @@ import (
 	"google.golang.org/api/googleapi"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/entry"
 	"crawloperator.dev/operator/internal/failure"
 	"crawloperator.dev/operator/internal/text"
 )
@@ -86,10 +87,10 @@ func secretValues(secret map[string][]byte) []string {
 	var values []string
 	for _, store := range stores {
 		for _, key := range store.keys {
-			values = append(values, strings.TrimSpace(string(secret[key])))
+			values = append(values, entry.Word(secret[key]))
 		}
 	}
-	sas, _ := url.ParseQuery(strings.Trim(string(secret[sasKey]), "? \r\n"))
+	sas, _ := url.ParseQuery(strings.TrimPrefix(entry.Word(secret[sasKey]), "?"))
 	return append(values, sas.Get("sig"), url.QueryEscape(sas.Get("sig")))
 }
 

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"gocloud.dev/blob"
+
+	"crawloperator.dev/operator/internal/entry"
 )
 
 const (
@@ -38,14 +40,14 @@ type settings struct {
 }
 
 func readSettings(secret map[string][]byte) (*settings, error) {
-	s, err := parseURL(strings.TrimSpace(string(secret[urlKey])))
+	s, err := parseURL(entry.Word(secret[urlKey]))
 	if err != nil {
 		return nil, err
 	}
 	known := stores[s.scheme].keys
 	var others []string
 	for _, key := range slices.Sorted(maps.Keys(secret)) {
-		value := strings.TrimSpace(string(secret[key]))
+		value := entry.Word(secret[key])
 		switch {
 		case slices.Contains(known, key) && value != "":
 			s.keys[key] = value

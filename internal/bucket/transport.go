@@ -3,7 +3,6 @@ package bucket
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +11,8 @@ import (
 	"net/netip"
 	"syscall"
 	"time"
+
+	"crawloperator.dev/operator/internal/entry"
 )
 
 var (
@@ -30,12 +31,11 @@ func newClient(ca []byte) (*http.Client, error) {
 		DisableCompression:  true,
 	}
 	if len(ca) > 0 {
-		roots, err := x509.SystemCertPool()
-		if err != nil {
-			return nil, err
-		}
-		if !roots.AppendCertsFromPEM(ca) {
+		roots, err := entry.Roots(ca)
+		if errors.Is(err, entry.ErrNoCertificate) {
 			return nil, fmt.Errorf("%s holds no PEM certificate", caKey)
+		} else if err != nil {
+			return nil, err
 		}
 		t.TLSClientConfig = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}
 	}

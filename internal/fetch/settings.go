@@ -1,14 +1,14 @@
 package fetch
 
 import (
-	"crypto/x509"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 
+	"crawloperator.dev/operator/internal/entry"
 	"crawloperator.dev/operator/internal/fetch/conn"
 	"crawloperator.dev/operator/internal/fetch/credential"
-	"crawloperator.dev/operator/internal/fetch/entry"
 	"crawloperator.dev/operator/internal/fetch/guard"
 	"crawloperator.dev/operator/internal/fetch/proxy"
 )
@@ -115,12 +115,11 @@ func (c *Client) compileNetwork(s *settings) (err error) {
 	}
 	dialer := &conn.Dialer{Guard: s.guard, Egress: c.egress}
 	if in.caBundle != nil {
-		if dialer.Roots, err = x509.SystemCertPool(); err != nil {
-			return fmt.Errorf("reading the public roots: %w", err)
-		}
-		if !dialer.Roots.AppendCertsFromPEM([]byte(entry.Word(in.caPEM))) {
+		if dialer.Roots, err = entry.Roots(in.caPEM); errors.Is(err, entry.ErrNoCertificate) {
 			return fmt.Errorf("the key %q in ConfigMap %q holds no certificate: spec.request.caBundle needs PEM, "+
 				"which starts with -----BEGIN CERTIFICATE-----", in.caBundle.Key, in.caBundle.Name)
+		} else if err != nil {
+			return err
 		}
 	}
 	s.conns = conn.NewPool(dialer, min(max(idlePerRequest*in.concurrency, minIdleConns), maxIdleConns))

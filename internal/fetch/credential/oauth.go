@@ -12,8 +12,8 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
+	"crawloperator.dev/operator/internal/entry"
 	"crawloperator.dev/operator/internal/failure"
-	"crawloperator.dev/operator/internal/fetch/entry"
 	"crawloperator.dev/operator/internal/weburl"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"crawloperator.dev/operator/internal/entry"
 	"crawloperator.dev/operator/internal/failure"
-	"crawloperator.dev/operator/internal/fetch/entry"
 	"crawloperator.dev/operator/internal/weburl"
 )
 

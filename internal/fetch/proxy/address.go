@@ -10,7 +10,7 @@ import (
 	"net/url"
 	"strings"
 
-	"crawloperator.dev/operator/internal/fetch/entry"
+	"crawloperator.dev/operator/internal/entry"
 	"crawloperator.dev/operator/internal/weburl"
 )
 
