@@ -301,11 +301,13 @@ func TestCloudIdentityIsNeverAnAccident(t *testing.T) {
 }
 
 // This calls the dialer's check directly, and connects to nothing.
-func TestLinkLocalIsRefused(t *testing.T) {
+func TestLinkLocalAndMetadataAreRefused(t *testing.T) {
 	for address, refused := range map[string]bool{
 		"169.254.0.7:80": true, "[::ffff:169.254.0.7]:80": true, "[fe80::1%eth0]:80": true, "10.96.0.7:9000": false,
+		"100.100.100.200:80": true, "[fd20:ce::254]:80": true, "[fd00:ec2::254%eth0]:80": true, "[64:ff9b::a9fe:7]:80": true,
+		"100.100.100.201:80": false, "[fd00::7]:9000": false,
 	} {
-		if err := refuseLinkLocal("tcp", address, nil); (err != nil) != refused {
+		if err := refuseForbidden("tcp", address, nil); (err != nil) != refused {
 			t.Errorf("%s: got %v", address, err)
 		}
 	}

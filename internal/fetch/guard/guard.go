@@ -53,19 +53,19 @@ func parseNetworks(setting string, networks []string) ([]netip.Prefix, error) {
 
 // Refusal is the verdict on an address or name that is not allowed.
 type Refusal struct {
-	Target string
+	target string
 	// Why completes a sentence about the target, and says how to allow it if that can be done.
 	Why string
 }
 
-func (r *Refusal) Error() string { return r.Target + " " + r.Why }
+func (r *Refusal) Error() string { return r.target + " " + r.Why }
 
 // Check returns nil if a crawl may connect to addr, and otherwise a *Refusal.
 func (g *Guard) Check(addr netip.Addr) error {
 	addr = destination(addr)
 	contains := func(p netip.Prefix) bool { return p.Contains(addr) }
 	switch {
-	case addr.IsLinkLocalUnicast(), addr.IsLinkLocalMulticast(), slices.Contains(metadataServices, addr):
+	case Forbidden(addr):
 		return &Refusal{addr.String(), "is a link-local or cloud metadata address, which is never allowed"}
 	case public.SafeAddr(addr) == nil:
 		return nil
@@ -73,6 +73,12 @@ func (g *Guard) Check(addr netip.Addr) error {
 		return nil
 	}
 	return &Refusal{addr.String(), "is not a public address; " + g.Remedy()}
+}
+
+// Forbidden reports whether addr is link-local or a cloud's metadata service, which no setting can allow.
+func Forbidden(addr netip.Addr) bool {
+	addr = destination(addr)
+	return addr.IsLinkLocalUnicast() || addr.IsLinkLocalMulticast() || slices.Contains(metadataServices, addr)
 }
 
 // Remedy says how a private network is allowed.
