@@ -3,7 +3,6 @@ package credential
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -51,7 +50,9 @@ func parseOAuth(secret map[string][]byte) (*clientcredentials.Config, error) {
 		if err != nil || !paramLine.MatchString(line) {
 			return nil, fmt.Errorf("has no parameter on line %d of tokenParams: write name=value, as in a query string", number)
 		}
-		maps.Copy(config.EndpointParams, params)
+		for name, values := range params {
+			config.EndpointParams[name] = append(config.EndpointParams[name], values...)
+		}
 	}
 	return config, nil
 }

@@ -71,3 +71,16 @@ func TestBadSecretsAreExplainedButNotShown(t *testing.T) {
 		}
 	}
 }
+
+func TestRepeatedTokenParamsAreAllKept(t *testing.T) {
+	config, err := parseOAuth(map[string][]byte{
+		"tokenURL": []byte("https://login.example"), "clientID": []byte("me"), "clientSecret": []byte("canary"),
+		"tokenParams": []byte("resource=a\naudience=x\nresource=b&resource=c\n"),
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, want := config.EndpointParams.Encode(), "audience=x&resource=a&resource=b&resource=c"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
