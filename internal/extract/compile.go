@@ -12,6 +12,7 @@ import (
 	"crawloperator.dev/operator/internal/cost"
 	"crawloperator.dev/operator/internal/extract/jsondoc"
 	"crawloperator.dev/operator/internal/extract/markup"
+	"crawloperator.dev/operator/internal/robots"
 )
 
 // Rules is a job's extract, follow and paginate, compiled. It is safe for concurrent use.
@@ -175,9 +176,7 @@ func (c *compiler) field(at *validation.Path, spec v1alpha1.Field, each *selecto
 }
 
 func (c *compiler) follow(at *validation.Path, spec *v1alpha1.Follow, userAgent string) *follow {
-	f := &follow{css: c.selector(at, v1alpha1.Selector{CSS: spec.CSS})}
-	f.robotName, _, _ = strings.Cut(userAgent, "/")
-	f.robotName, _, _ = strings.Cut(strings.ToLower(f.robotName), " ")
+	f := &follow{css: c.selector(at, v1alpha1.Selector{CSS: spec.CSS}), robotName: robots.NameOf(userAgent)}
 	if spec.JSONPath != "" {
 		f.path = c.selector(at, v1alpha1.Selector{JSONPath: spec.JSONPath})
 	}

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/net/html"
 
 	"crawloperator.dev/operator/internal/extract/markup"
+	"crawloperator.dev/operator/internal/robots"
 	"crawloperator.dev/operator/internal/weburl"
 )
 
@@ -15,8 +16,7 @@ import (
 type follow struct {
 	css, path        *selector
 	include, exclude []*regexp.Regexp
-	// robotName is what a site calls us in robots directives.
-	robotName string
+	robotName        robots.Name
 }
 
 // Links returns the other pages that p links to and that may be followed, each once. For HTML or XML that cannot be
@@ -73,38 +73,6 @@ func (f *follow) resolve(references []string, base, self weburl.URL) []weburl.UR
 	return links
 }
 
-// forbiddenBy reads X-Robots-Tag headers. In one, "name:" limits the directives after it to that robot.
-func (f *follow) forbiddenBy(headers []string) bool {
-	for _, header := range headers {
-		applies := true
-		for directive := range strings.SplitSeq(strings.ToLower(header), ",") {
-			name, rest, ok := strings.Cut(strings.TrimSpace(directive), ":")
-			if ok && !strings.HasPrefix(name, "max-") && name != "unavailable_after" && !strings.Contains(name, " ") {
-				applies, directive = name == f.robotName || name == "*", rest
-			}
-			if applies && forbidsFollowing(directive) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func forbidsFollowing(directives string) bool {
-	// The none of "max-image-preview: none" is a value, not a directive.
-	directives = strings.ReplaceAll(directives, ": ", ":")
-	return hasWord(directives, "nofollow") || hasWord(directives, "none")
-}
-
-func hasWord(list, word string) bool {
-	for w := range strings.FieldsFuncSeq(list, func(r rune) bool { return r <= ' ' || r == ',' || r == ';' }) {
-		if strings.EqualFold(w, word) {
-			return true
-		}
-	}
-	return false
-}
-
 // linkList gathers a page's links as they are written.
 type linkList struct {
 	isXML                 bool
@@ -154,10 +122,10 @@ func linkOf(n *html.Node, isXML bool) (reference string, ok bool) {
 
 var refreshContent = regexp.MustCompile(`(?is)^\s*[\d.]+[\s;,]\s*[;,]?\s*(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*))`)
 
-func (l *linkList) addMeta(n *html.Node, robotName string) {
+func (l *linkList) addMeta(n *html.Node, robotName robots.Name) {
 	content, _ := markup.Attribute(n, "content")
 	name, _ := markup.Attribute(n, "name")
-	if strings.EqualFold(name, "robots") || name != "" && strings.EqualFold(name, robotName) {
+	if strings.EqualFold(name, "robots") || robotName.Is(name) {
 		l.nofollow = l.nofollow || forbidsFollowing(content)
 	}
 	if header, _ := markup.Attribute(n, "http-equiv"); strings.EqualFold(header, "refresh") {

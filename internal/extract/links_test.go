@@ -50,6 +50,23 @@ func TestLinks(t *testing.T) {
 	}
 }
 
+func TestDirectivesUseTheNameOfRobotsTxt(t *testing.T) {
+	const compatible = "Mozilla/5.0 (compatible; Acme/2.1)"
+	for _, c := range []struct{ userAgent, addressed, want string }{
+		{compatible, "acme", ""},
+		{compatible, "mozilla", "/a"},
+		{compatible, "acme-news", "/a"},
+		{"Acme.Bot/2.1", "acme.bot", ""},
+	} {
+		rules := rulesOf(t, "{follow: {}, request: {userAgent: '"+c.userAgent+"'}}")
+		byHeader := linksOf(rules, pageOf("<a href=/a></a>", "X-Robots-Tag: "+c.addressed+": nofollow"))
+		byMeta := linksOf(rules, pageOf("<a href=/a></a><meta name="+c.addressed+" content=nofollow>"))
+		if byHeader != c.want || byMeta != c.want {
+			t.Errorf("%+v: got %q with the header and %q with the meta tag", c, byHeader, byMeta)
+		}
+	}
+}
+
 func TestLinksOutsideHTML(t *testing.T) {
 	rules := rulesOf(t, `follow: {css: item > link, jsonPath: $..url}`)
 	for _, c := range []struct {

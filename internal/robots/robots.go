@@ -30,7 +30,7 @@ type Rules struct {
 
 // Parse returns the rules that apply to userAgent, a whole User-Agent header. It ignores lines that it cannot read.
 func Parse(body []byte, userAgent string) *Rules {
-	p := parser{product: product(userAgent), seenSitemaps: map[string]bool{}}
+	p := parser{name: NameOf(userAgent), seenSitemaps: map[string]bool{}}
 	for line := range strings.FieldsFuncSeq(decode(body), func(r rune) bool { return r == '\n' || r == '\r' }) {
 		p.read(split(line))
 	}
@@ -91,19 +91,6 @@ func split(line string) (key, value string) {
 	return strings.ToLower(strings.Trim(key, blanks)), strings.Trim(value, blanks)
 }
 
-// product is the name that a crawler goes by: its header's first word, or the word after "compatible;".
-func product(userAgent string) string {
-	if _, rest, ok := strings.Cut(userAgent, "(compatible;"); ok && token(userAgent) == "Mozilla" {
-		userAgent = rest
-	}
-	return token(strings.TrimSpace(userAgent))
-}
-
-// token allows digits, unlike the RFC, or bot1 and bot2 would be one crawler.
-func token(s string) string {
-	return s[:len(s)-len(strings.TrimLeftFunc(s, func(r rune) bool { return r == '-' || r == '_' || isAlphanumeric(r) }))]
-}
-
 // audience gathers the groups that name one user agent.
 type audience struct {
 	Rules
@@ -111,7 +98,7 @@ type audience struct {
 }
 
 type parser struct {
-	product        string
+	name           Name
 	ours, everyone audience
 	// inRules is set once the current group has a rule, after which a User-agent line starts a new group.
 	inRules      bool
@@ -145,7 +132,7 @@ func (p *parser) address(agent string) {
 	switch {
 	case agent == "*" || strings.HasPrefix(agent, "* "):
 		p.everyone.exists, p.everyone.addressed = true, true
-	case p.product != "" && strings.EqualFold(token(agent), p.product):
+	case p.name.Is(agent):
 		p.ours.exists, p.ours.addressed = true, true
 	}
 }
