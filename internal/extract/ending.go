@@ -39,8 +39,7 @@ func (p *Page) Ending() Ending {
 	case c.format == jsonFormat:
 		return endingAfter(jsondoc.Check(source))
 	}
-	_, err := markup.ParseXML(source)
-	return endingAfter(err)
+	return endingAfter(p.parseXML())
 }
 
 func endingAfter(parseErr error) Ending {

@@ -19,13 +19,13 @@ type follow struct {
 	robotName        robots.Name
 }
 
-// Links returns the other pages that p links to and that may be followed, each once. For HTML or XML that cannot be
-// parsed it returns none, and p.Unreadable says why.
+// Links returns the other pages that p links to and that may be followed, each once. For HTML, XML or JSON that cannot
+// be parsed or searched it returns none, and p.Unreadable says why.
 func (r *Rules) Links(p *Page) []weburl.URL {
 	if r.follow == nil || r.follow.forbiddenBy(p.header.Values("X-Robots-Tag")) {
 		return nil
 	}
-	defer contain(&p.treeErr)
+	defer contain(&p.parseErr)
 	if p.decoded().format == jsonFormat {
 		return r.follow.resolve(r.follow.inJSON(p), p.url, p.url)
 	}
@@ -42,7 +42,7 @@ func (f *follow) inJSON(p *Page) []string {
 	}
 	root, failed := p.wholeJSON()
 	if failed != nil {
-		p.treeErr = failed
+		p.parseErr = failed
 		return nil
 	}
 	var list linkList

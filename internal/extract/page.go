@@ -30,10 +30,12 @@ type Page struct {
 
 	content *content
 	tree    *html.Node
-	treeErr *failure.Failure
 	json    *jsondoc.Value
 	view    *view
 	search  markup.Search
+	// xmlErr is the XML parser's verdict. It becomes parseErr only if a rule needs the tree, not when Ending asks.
+	xmlErr   error
+	parseErr *failure.Failure
 }
 
 // NewPage returns the page that u answered with. charset, if set, overrides what the page declares.
@@ -65,28 +67,35 @@ func (p *Page) Cost() int64 {
 	return int64(cost)
 }
 
-// Unreadable returns why the page could not be parsed as HTML or XML, if that was tried. It tells a page that has no
-// links from one whose links could not be read.
-func (p *Page) Unreadable() *failure.Failure { return p.treeErr }
+// Unreadable returns why the page could not be parsed as HTML or XML, or searched for links in any format, if that was
+// tried. It tells a page that has no links from one whose links could not be read.
+func (p *Page) Unreadable() *failure.Failure { return p.parseErr }
 
 // wholeTree parses all of an HTML or XML page.
 func (p *Page) wholeTree() (*html.Node, *failure.Failure) {
-	if p.tree != nil || p.treeErr != nil {
-		return p.tree, p.treeErr
+	if p.tree != nil || p.parseErr != nil {
+		return p.tree, p.parseErr
 	}
 	var err error
 	switch c := p.decoded(); c.format {
 	case htmlFormat:
 		p.tree, err = markup.ParseHTML(c.source())
 	case xmlFormat:
-		p.tree, err = markup.ParseXML(c.source())
+		err = p.parseXML()
 	default:
 		return nil, structural(ReasonWrongContent, "css and xpath need HTML or XML, but the page is %s", p.describe())
 	}
 	if err != nil {
-		p.treeErr = parseFailure(ReasonInvalidXML, err)
+		p.parseErr = parseFailure(ReasonInvalidXML, err)
 	}
-	return p.tree, p.treeErr
+	return p.tree, p.parseErr
+}
+
+func (p *Page) parseXML() error {
+	if p.tree == nil && p.xmlErr == nil {
+		p.tree, p.xmlErr = markup.ParseXML(p.decoded().source())
+	}
+	return p.xmlErr
 }
 
 // wholeJSON parses a page that is JSON, whatever type it declares.

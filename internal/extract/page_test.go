@@ -94,6 +94,22 @@ func TestEnding(t *testing.T) {
 	}
 }
 
+func TestXMLIsParsedOnce(t *testing.T) {
+	for _, body := range []string{feed, feed[:200]} {
+		p := pageOf(body)
+		want := p.Ending()
+		if f := p.Unreadable(); f != nil {
+			t.Errorf("no rule has read the page, yet it fails with %v", f)
+		}
+		// A second parse would see this instead.
+		p.content.text = []byte("<a></b>")
+		_, f := p.wholeTree()
+		if got := p.Ending(); got != want || (f == nil) != (want == Closed) {
+			t.Errorf("%.20s: the ending went from %v to %v; failure %v", body, want, got, f)
+		}
+	}
+}
+
 func TestChallenge(t *testing.T) {
 	for _, c := range []struct {
 		body, header string

@@ -84,10 +84,10 @@ func (r *Rules) viewOf(p *Page) (*view, *failure.Failure) {
 	if rd.linksInTree {
 		p.visit(v.root, r.follow.css.css.group, v.links.addElement)
 	}
-	if p.treeErr == nil {
+	if p.parseErr == nil {
 		p.view = v
 	}
-	return p.view, p.treeErr
+	return p.view, p.parseErr
 }
 
 // prunedTree takes the shortcut, unless the whole tree is there already.
@@ -104,7 +104,7 @@ func (p *Page) visit(root *html.Node, selector cascadia.Matcher, visit func(*htm
 		return true
 	})
 	if err != nil {
-		p.treeErr = parseFailure(ReasonSelectorFailed, err)
+		p.parseErr = parseFailure(ReasonSelectorFailed, err)
 	}
 }
 
