@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -12,13 +11,13 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding/charmap"
+
+	"crawloperator.dev/operator/internal/text/xmldecl"
 )
 
 // metaSearchLength is how far a meta tag is looked for. The standard's 1,024 bytes are too few for real pages,
 // and browsers go on past them.
 const metaSearchLength = 64 << 10
-
-var xmlDeclaration = regexp.MustCompile(`^\s*<\?xml[^>]*\sencoding\s*=\s*["']([^"']+)`)
 
 // givenCharset returns the standard name of the charset that the job, a byte order mark or the header gives, in
 // that order, or "".
@@ -83,13 +82,8 @@ func declaredCharset(body []byte, mediaType string) string {
 			return name
 		}
 	}
-	if m := xmlDeclaration.FindSubmatch(head(body)); m != nil {
-		// What could be read as ASCII is not UTF-16, whatever it says.
-		if name := standardName(string(m[1])); !strings.HasPrefix(name, "utf-16") {
-			return name
-		}
-	}
-	return ""
+	_, name := xmldecl.Charset(head(body))
+	return name
 }
 
 func metaCharset(body []byte) string {

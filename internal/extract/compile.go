@@ -13,6 +13,7 @@ import (
 	"crawloperator.dev/operator/internal/extract/jsondoc"
 	"crawloperator.dev/operator/internal/extract/markup"
 	"crawloperator.dev/operator/internal/robots"
+	"crawloperator.dev/operator/internal/text"
 )
 
 // Rules is a job's extract, follow and paginate, compiled. It is safe for concurrent use.
@@ -151,7 +152,7 @@ func (c *compiler) field(at *validation.Path, spec v1alpha1.Field, each *selecto
 	f := &field{
 		Field:   spec,
 		pattern: c.pattern(at.Child("pattern"), spec.Pattern),
-		key:     append(jsondoc.AppendString(nil, spec.Name), ':'),
+		key:     append(text.AppendJSON(nil, spec.Name), ':'),
 	}
 	// Without a selector, a field reads the match of each itself.
 	itself := each != nil && f.Selector == (v1alpha1.Selector{})

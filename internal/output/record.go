@@ -8,7 +8,8 @@ import (
 	"encoding/json"
 	"strconv"
 	"time"
-	"unicode/utf8"
+
+	"crawloperator.dev/operator/internal/text"
 )
 
 // Record is one line of the results.
@@ -34,8 +35,8 @@ const (
 
 // AppendJSON appends the record as one line, with its newline.
 func (r *Record) AppendJSON(dst []byte) []byte {
-	dst = appendString(append(dst, `{"url":`...), []byte(r.URL))
-	dst = appendString(append(dst, `,"finalURL":`...), []byte(r.FinalURL))
+	dst = text.AppendJSONBytes(append(dst, `{"url":`...), []byte(r.URL))
+	dst = text.AppendJSONBytes(append(dst, `,"finalURL":`...), []byte(r.FinalURL))
 	dst = strconv.AppendInt(append(dst, `,"statusCode":`...), int64(r.StatusCode), 10)
 	dst = r.FetchedAt.UTC().AppendFormat(append(dst, `,"fetchedAt":"`...), time.RFC3339)
 	dst = strconv.AppendInt(append(dst, `","run":`...), int64(r.Run), 10)
@@ -43,9 +44,9 @@ func (r *Record) AppendJSON(dst []byte) []byte {
 	dst = appendMember(dst, metaKey, r.Meta)
 	dst = appendMember(dst, `,"fields":`, r.Fields)
 	if r.HasBody {
-		dst = appendString(append(dst, `,"contentType":`...), []byte(r.ContentType))
+		dst = text.AppendJSONBytes(append(dst, `,"contentType":`...), []byte(r.ContentType))
 		if r.BodyIsText {
-			dst = appendString(append(dst, `,"body":`...), r.Body)
+			dst = text.AppendJSONBytes(append(dst, `,"body":`...), r.Body)
 		} else {
 			dst = append(base64.StdEncoding.AppendEncode(append(dst, `,"bodyBase64":"`...), r.Body), '"')
 		}
@@ -80,35 +81,4 @@ func appendMember(dst []byte, key string, value json.RawMessage) []byte {
 		return dst
 	}
 	return append(append(dst, key...), value...)
-}
-
-// escapes holds, for each byte that a JSON string cannot contain, the letter that follows its backslash.
-var escapes = func() (table [256]byte) {
-	for c := range ' ' {
-		table[c] = 'u'
-	}
-	table['"'], table['\\'], table['\n'], table['\r'], table['\t'] = '"', '\\', 'n', 'r', 't'
-	return table
-}()
-
-// appendString quotes s. Whole pages pass through here, and encoding/json would copy each of them twice more.
-func appendString(dst, s []byte) []byte {
-	const hex = "0123456789abcdef"
-	if !utf8.Valid(s) {
-		s = bytes.ToValidUTF8(s, []byte(string(utf8.RuneError)))
-	}
-	dst = append(dst, '"')
-	start := 0
-	for i, c := range s {
-		letter := escapes[c]
-		if letter == 0 {
-			continue
-		}
-		dst = append(append(dst, s[start:i]...), '\\', letter)
-		if letter == 'u' {
-			dst = append(dst, '0', '0', hex[c>>4], hex[c&0xf])
-		}
-		start = i + 1
-	}
-	return append(append(dst, s[start:]...), '"')
 }

@@ -115,7 +115,7 @@ func (m members) meta() json.RawMessage {
 	if len(m) == 0 {
 		return nil
 	}
-	return encode(m)
+	return m.encode()
 }
 
 // compact takes valid JSON, or nil.
@@ -126,10 +126,10 @@ func compact(value json.RawMessage) []byte {
 }
 
 // encode leaves & < > as they are, so that meta comes back as it was written.
-func encode[T string | members](value T) []byte {
+func (m members) encode() []byte {
 	var b bytes.Buffer
 	e := json.NewEncoder(&b)
 	e.SetEscapeHTML(false)
-	_ = e.Encode(value) // Neither a string nor JSON that has been parsed can fail.
+	_ = e.Encode(m) // JSON that has been parsed cannot fail.
 	return bytes.TrimSuffix(b.Bytes(), []byte("\n"))
 }

@@ -91,6 +91,7 @@ var listCases = []struct {
 	{"found by its values", "", "", "Links\nproduct.url,id\n~/1,1\n", []string{`/1 {"id":"1"}`}},
 	{"no header", "", "", "1,~/1\n2,~/2\n", []string{`/1 {"column1":"1"}`, `/2 {"column1":"2"}`}},
 	{"no header, tabs", "", "", "~/1\tx\n", []string{`/1 {"column2":"x"}`}},
+	{"meta as it is stored", "", "", "url,a,b\n~/1,x\u2028y,x\u2028\fy\n", []string{"/1 {\"a\":\"x\u2028y\"," + `"b":"x\u2028\fy"}`}},
 	{"odd names", "", "", "url,a,a,,\n~/1,1,2,3,\n", []string{`/1 {"a":"1","a_3":"2","column4":"3"}`}},
 	{"ids with a hash", "", "", "#,url\n#1,~/1\n# 2,~/2\n#note\n#3,~/3\n", []string{`/1 {"#":"#1"}`, `/3 {"#":"#3"}`}},
 	{"row commented out", "", "", "url,id\n#~/1,1\n~/2,2\n", []string{`/2 {"id":"2"}`}},

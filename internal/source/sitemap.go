@@ -4,17 +4,12 @@ import (
 	"bufio"
 	"io"
 	"iter"
-	"regexp"
-	"strings"
-
-	"golang.org/x/net/html/charset"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/failure"
+	"crawloperator.dev/operator/internal/text/xmldecl"
 	"crawloperator.dev/operator/internal/weburl"
 )
-
-var declaredEncoding = regexp.MustCompile(`^\s*<\?xml[^>]*\sencoding\s*=\s*["']([\w.:-]+)`)
 
 // Sitemap reads the sitemap found at a URL: XML, an index, RSS, Atom or text, plain or gzipped.
 // An error comes last. It wraps r's error, or else is a *failure.Failure.
@@ -34,14 +29,10 @@ func Sitemap(r io.Reader, at weburl.URL) iter.Seq2[Row, error] {
 	})
 }
 
-// asDeclared ignores a claim of UTF-16: text in which the claim could be read is no longer that.
+// asDeclared leaves UTF-8 alone, since its decoder would hide the bytes for which a row is refused.
 func asDeclared(r io.Reader, start []byte) io.Reader {
-	match := declaredEncoding.FindSubmatch(start)
-	if match == nil {
-		return r
-	}
-	encoding, name := charset.Lookup(string(match[1]))
-	if encoding == nil || strings.HasPrefix(name, "utf-") {
+	encoding, name := xmldecl.Charset(start)
+	if encoding == nil || name == "utf-8" {
 		return r
 	}
 	return encoding.NewDecoder().Reader(r)

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"crawloperator.dev/operator/internal/failure"
+	"crawloperator.dev/operator/internal/text"
 )
 
 const (
@@ -37,7 +38,7 @@ func newTable(delimiter byte, names []string, urlAt int) *table {
 			name += fmt.Sprintf("_%d", i+1)
 		}
 		taken[name] = true
-		t.keys = append(t.keys, encode(name))
+		t.keys = append(t.keys, text.AppendJSON(nil, name))
 	}
 	return t
 }
@@ -113,8 +114,9 @@ func (t *table) meta(cells []string) []byte {
 			continue
 		}
 		meta = append(append(append(meta, ','), t.keys[i]...), ':')
+		// AppendJSON would escape U+2028 in a plain cell too, and rows are compared by the bytes of their stored meta.
 		if strings.ContainsFunc(cell, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }) {
-			meta = append(meta, encode(cell)...)
+			meta = text.AppendJSON(meta, cell)
 		} else {
 			meta = append(append(append(meta, '"'), cell...), '"')
 		}

@@ -1,4 +1,4 @@
-// Package text makes words from users and sites safe to show.
+// Package text makes words from users and sites safe to show, and to put in JSON.
 package text
 
 import (

@@ -3,10 +3,11 @@
 package jsondoc
 
 import (
-	"bytes"
 	"encoding/json"
 	"reflect"
 	"strconv"
+
+	"crawloperator.dev/operator/internal/text"
 )
 
 // Value is one part of a JSON document.
@@ -76,7 +77,7 @@ func (v Value) Text() string {
 func (v Value) Append(dst []byte) []byte {
 	switch data := v.data.(type) {
 	case string:
-		return AppendString(dst, data)
+		return text.AppendJSON(dst, data)
 	case json.Number:
 		return append(dst, data...)
 	case bool:
@@ -96,18 +97,9 @@ func (v Value) Append(dst []byte) []byte {
 			if i > 0 {
 				dst = append(dst, ',')
 			}
-			dst = Value{data[name], v.order}.Append(append(AppendString(dst, name), ':'))
+			dst = Value{data[name], v.order}.Append(append(text.AppendJSON(dst, name), ':'))
 		}
 		return append(dst, '}')
 	}
 	return append(dst, "null"...)
-}
-
-// AppendString appends s as a JSON string, leaving <, > and & readable.
-func AppendString(dst []byte, s string) []byte {
-	out := bytes.NewBuffer(dst)
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(s) // Neither a string nor a Buffer can fail.
-	return out.Bytes()[:out.Len()-len("\n")]
 }
