@@ -34,7 +34,7 @@ type claim struct {
 
 // grow raises c to at least need bytes. most is the largest need that the body can ever have.
 func (b *Budget) grow(ctx context.Context, c *claim, need, most int64) error {
-	if b == nil || c.from == b.once || need <= max(c.bytes, smallBody) {
+	if c.from == b.once || need <= max(c.bytes, smallBody) {
 		return nil
 	}
 	if b.stepwise.TryAcquire(need - c.bytes) {

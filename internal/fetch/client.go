@@ -34,7 +34,7 @@ type Options struct {
 	Concurrency int
 	// ProxyBackoff is how long a proxy is left out after that many ejections in a row, counted from 1.
 	ProxyBackoff func(ejections int) time.Duration
-	// Bodies bounds the memory for bodies. Nil is no bound.
+	// Bodies bounds the memory for bodies. It is required.
 	Bodies *Budget
 }
 

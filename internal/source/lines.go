@@ -20,7 +20,7 @@ type line struct {
 	tooLong bool
 }
 
-// lines reads lines that end in LF, CRLF or CR, with about MaxLine bytes of look-ahead.
+// lines reads lines that end in LF, CRLF or CR, with about maxLine bytes of look-ahead.
 type lines struct {
 	r *bufio.Reader
 	// ahead[head:] are read and not yet dropped.
@@ -40,7 +40,7 @@ func newLines(r io.Reader) *lines {
 // peek returns the line i places ahead, unless the input or the look-ahead ends first.
 func (l *lines) peek(i int) (line, bool) {
 	for l.head+i >= len(l.ahead) {
-		if l.size > MaxLine {
+		if l.size > maxLine {
 			return line{}, false
 		}
 		next, ok := l.read()
@@ -79,9 +79,10 @@ func (l *lines) read() (line, bool) {
 		switch {
 		case l.inLongLine:
 			l.inLongLine = !ended
-		case len(l.partial)+len(piece) > MaxLine:
+		case len(l.partial)+len(piece) > maxLine:
 			// It is reported now rather than at its end, which may never come.
 			l.inLongLine = !ended
+			// Only its start is kept: that tells what kind of line it is, and leaves the look-ahead room for the next.
 			return l.finish(l.partial[:2*maxRaw], true)
 		case ended && len(l.partial) == 0:
 			return l.finish(piece, false)

@@ -31,7 +31,7 @@ func describe(seq iter.Seq2[Row, error]) (got []string, err error) {
 			return got, err
 		}
 		if row.Bad != nil {
-			got = append(got, fmt.Sprintf("%s@%d", row.Bad.Reason, row.Line))
+			got = append(got, fmt.Sprintf("%s@%d", row.Bad.Reason, lineOf(row)))
 			continue
 		}
 		parts := []string{strings.TrimPrefix(row.URL.String(), "https://a.example"), row.Method, string(row.Body), string(row.Meta)}
@@ -44,6 +44,12 @@ func describe(seq iter.Seq2[Row, error]) (got []string, err error) {
 		got = append(got, strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " "))
 	}
 	return got, nil
+}
+
+// lineOf returns the line that a bad row's detail names, or 0.
+func lineOf(row Row) (line int) {
+	_, _ = fmt.Sscanf(row.Bad.Detail, "line %d:", &line)
+	return line
 }
 
 // expand writes out the test's usual origin.
@@ -165,14 +171,14 @@ func TestListRefusals(t *testing.T) {
 }
 
 func TestListLimitsAndEncoding(t *testing.T) {
-	long := strings.Repeat("x", MaxLine)
+	long := strings.Repeat("x", maxLine)
 	fits := expand(`{"url":"~/3"`)
-	fits += strings.Repeat(" ", MaxLine-len(fits)-1) + "}"
+	fits += strings.Repeat(" ", maxLine-len(fits)-1) + "}"
 	for text, want := range map[string][]string{
 		"~/" + long + "\n~/" + long[:weburl.MaxLength] + "\n" + fits: {"TooLarge@1", "BadURL@2", "/3"},
 		"url,n\n~/1," + long + "\n~/2,M\xfcller\n~/3,c":              {"TooLarge@2", "BadLine@3", `/3 {"n":"c"}`},
 		"~/caf\xe9\n{\"url\":\"~/\xe9\"}\n~/3":                       {"BadLine@1", "BadLine@2", "/3"},
-		"url,n\n~/1,\"" + strings.Repeat("\n", MaxLine) + "~/2,b":    {"BadLine@2", `/2 {"n":"b"}`},
+		"url,n\n~/1,\"" + strings.Repeat("\n", maxLine) + "~/2,b":    {"BadLine@2", `/2 {"n":"b"}`},
 	} {
 		if got, err := describe(List(strings.NewReader(expand(text)), "", "")); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%.30q: got %q, %v; want %q", text, got, err, want)
@@ -184,7 +190,7 @@ func TestBadRowsHideSecrets(t *testing.T) {
 	text := "https://me:hunter2@a.example/\n" +
 		`{"url":"~/1","headers":{"Authorization":"hunter2"}` + "\n" +
 		`{"url":"~/1","headers":{"Authorization":"hunter2\n"}}` + "\n" +
-		"https://me:hunter2" + strings.Repeat("x", MaxLine) + "@a.example/\n\x1b[2J\n"
+		"https://me:hunter2" + strings.Repeat("x", maxLine) + "@a.example/\n\x1b[2J\n"
 	n := 0
 	for row := range List(strings.NewReader(expand(text)), "", "") {
 		n++
@@ -285,10 +291,12 @@ func checkRows(t *testing.T, seq iter.Seq2[Row, error]) {
 			continue
 		}
 		metaIsSound := row.Meta == nil || json.Valid(row.Meta) && utf8.Valid(row.Meta) && !bytes.ContainsAny(row.Meta, "\r\n")
-		if (row.Bad == nil) == (row.URL == weburl.URL{}) || row.Line < line || len(row.Raw) > maxRaw || !metaIsSound {
+		if (row.Bad == nil) == (row.URL == weburl.URL{}) || row.Bad != nil && lineOf(row) < line || len(row.Raw) > maxRaw || !metaIsSound {
 			t.Fatalf("after line %d: %+v", line, row)
 		}
-		line = row.Line
+		if row.Bad != nil {
+			line = lineOf(row)
+		}
 	}
 }
 

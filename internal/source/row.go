@@ -15,10 +15,10 @@ import (
 
 // The limits on a source.
 const (
-	// MaxLine is the longest line of a list.
-	MaxLine = 1 << 20
-	// MaxSitemapSize is the largest sitemap, unpacked.
-	MaxSitemapSize = 50 << 20
+	// maxLine is the longest line of a list.
+	maxLine = 1 << 20
+	// maxSitemapSize is the largest sitemap, unpacked.
+	maxSitemapSize = 50 << 20
 	// MaxSitemapLevels is how deep sitemap indexes may nest.
 	MaxSitemapLevels = 5
 )
@@ -44,8 +44,6 @@ type Row struct {
 	Headers map[string]string
 	// Meta is compact JSON, or nil.
 	Meta json.RawMessage
-	// Line is where the entry starts, from 1.
-	Line int
 	// Sitemap is set when URL is another sitemap rather than a page.
 	Sitemap bool
 	// Bad says why the entry is unusable. Raw then has its text, cut short and with passwords hidden.
@@ -61,14 +59,13 @@ func urlRow(line int, raw string) Row {
 	if err != nil {
 		return badRow(line, raw, failure.BadURL, err.Error())
 	}
-	return Row{URL: u, Line: line}
+	return Row{URL: u}
 }
 
 func badRow(line int, raw, reason, why string) Row {
 	return Row{
-		Line: line,
-		Raw:  shown(raw),
-		Bad:  failure.New(api.Permanent, reason, "line %d: %s", line, text.Line(why, 2*maxRaw)),
+		Raw: shown(raw),
+		Bad: failure.New(api.Permanent, reason, "line %d: %s", line, text.Line(why, 2*maxRaw)),
 	}
 }
 

@@ -23,9 +23,9 @@ func (u URL) resolveStandard(ref string) (URL, error) {
 	case err != nil:
 		return URL{}, cause(err)
 	case parsed.Scheme() != "http" && parsed.Scheme() != "https":
-		return URL{}, ErrNotHTTP
+		return URL{}, errNotHTTP
 	case parsed.Username() != "" || parsed.Password() != "":
-		return URL{}, ErrUserinfo
+		return URL{}, errUserinfo
 	}
 	return index(parsed.Href(true))
 }
@@ -34,7 +34,7 @@ func (u URL) resolveStandard(ref string) (URL, error) {
 func cause(err error) error {
 	switch whatwgerrors.Type(err) {
 	case whatwgerrors.MissingSchemeNonRelativeURL:
-		return ErrNotHTTP
+		return errNotHTTP
 	case whatwgerrors.HostMissing, whatwgerrors.InvalidCredentials:
 		return errNoHost
 	case whatwgerrors.PortInvalid, whatwgerrors.PortOutOfRange:

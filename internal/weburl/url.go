@@ -13,9 +13,9 @@ const MaxLength = 8 << 10
 
 // The causes for which Parse and Resolve refuse a URL that is otherwise well formed. No error quotes the URL.
 var (
-	ErrNotHTTP  = errors.New("the URL does not start with http:// or https://")
-	ErrTooLong  = fmt.Errorf("the URL is longer than %d bytes", MaxLength)
-	ErrUserinfo = errors.New("the URL holds a user name or password; put them in a Secret named by spec.credentials")
+	errNotHTTP  = errors.New("the URL does not start with http:// or https://")
+	errTooLong  = fmt.Errorf("the URL is longer than %d bytes", MaxLength)
+	errUserinfo = errors.New("the URL holds a user name or password; put them in a Secret named by spec.credentials")
 )
 
 // URL is an absolute, normalised http or https URL with no fragment. The zero value is no URL.
@@ -33,11 +33,11 @@ func Parse(raw string) (URL, error) {
 func (u URL) Resolve(ref string) (URL, error) {
 	ref = trim(ref)
 	if hasOtherScheme(ref) {
-		return URL{}, ErrNotHTTP
+		return URL{}, errNotHTTP
 	}
 	bare, _, hasFragment := strings.Cut(ref, "#")
 	if len(bare) > MaxLength {
-		return URL{}, ErrTooLong
+		return URL{}, errTooLong
 	}
 	if href, ok := u.resolvePlain(bare); ok {
 		return index(href)
@@ -63,7 +63,7 @@ func trim(s string) string {
 // index finds the parts of a normalised URL.
 func index(href string) (URL, error) {
 	if len(href) > MaxLength {
-		return URL{}, ErrTooLong
+		return URL{}, errTooLong
 	}
 	hostStart := strings.IndexByte(href, ':') + len("://")
 	pathStart := hostStart + strings.IndexByte(href[hostStart:], '/')

@@ -40,19 +40,19 @@ func TestResolve(t *testing.T) {
 
 func TestParseRefuses(t *testing.T) {
 	for raw, want := range map[string]error{
-		"":                                        ErrNotHTTP,
-		"shop.example/p":                          ErrNotHTTP,
-		"shop.example:8080/p":                     ErrNotHTTP,
-		"mailto:a@shop.example":                   ErrNotHTTP,
-		"java\nscript:void(0)":                    ErrNotHTTP,
-		"https://me:canary@a.example/":            ErrUserinfo,
+		"":                                        errNotHTTP,
+		"shop.example/p":                          errNotHTTP,
+		"shop.example:8080/p":                     errNotHTTP,
+		"mailto:a@shop.example":                   errNotHTTP,
+		"java\nscript:void(0)":                    errNotHTTP,
+		"https://me:canary@a.example/":            errUserinfo,
 		"https://me:can/ary@a.example/":           errBadPort,
 		"https://a.example:65536/":                errBadPort,
 		"https://":                                errNoHost,
 		"https://a b.example/":                    errBadHost,
-		"data:," + strings.Repeat("x", MaxLength): ErrNotHTTP,
-		"https://a.example/" + strings.Repeat("x", MaxLength):   ErrTooLong,
-		"https://a.example/" + strings.Repeat("é", MaxLength/4): ErrTooLong,
+		"data:," + strings.Repeat("x", MaxLength): errNotHTTP,
+		"https://a.example/" + strings.Repeat("x", MaxLength):   errTooLong,
+		"https://a.example/" + strings.Repeat("é", MaxLength/4): errTooLong,
 	} {
 		if _, err := Parse(raw); !errors.Is(err, want) {
 			t.Errorf("Parse(%.40q) gave %v, want %v", raw, err, want)

@@ -50,7 +50,7 @@ func (c wptCase) passes() bool {
 	got, err := c.run()
 	if c.Username != "" || c.Password != "" {
 		_, baseErr := Parse(c.Base)
-		return errors.Is(err, ErrUserinfo) || errors.Is(baseErr, ErrUserinfo)
+		return errors.Is(err, errUserinfo) || errors.Is(baseErr, errUserinfo)
 	}
 	want, _, _ := strings.Cut(c.Href, "#")
 	return err == nil && got.String() == want

@@ -10,8 +10,8 @@ import (
 )
 
 // A request that crosses the server's close on the wire is lost, and may or may not have been acted on. So a
-// connection is given up before the 5 s after which many servers close it, and much sooner for a request that
-// cannot simply be repeated.
+// connection is given up before the 5 s after which many servers close it, and much sooner for POST and PATCH,
+// which cannot simply be repeated.
 const (
 	maxIdle       = 4 * time.Second
 	maxIdleUnsafe = time.Second
