@@ -40,14 +40,19 @@ func (f *follow) inJSON(p *Page) []string {
 	if f.path == nil {
 		return nil
 	}
-	root, failed := p.wholeJSON()
+	matches, failed := p.findInJSON(f.path)
 	if failed != nil {
 		p.parseErr = failed
 		return nil
 	}
 	var list linkList
-	for _, found := range f.path.path.Select(root) {
-		for _, v := range found.Spread() {
+	for _, found := range matches {
+		for _, v := range found.value.Spread() {
+			// One long array may be matched many times.
+			if !p.search.Step() {
+				p.parseErr = parseFailure(ReasonSelectorFailed, p.search.Err())
+				return nil
+			}
 			if v.IsString() {
 				list.add(v.Text())
 			}

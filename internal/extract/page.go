@@ -119,12 +119,21 @@ func (p *Page) wholeJSON() (jsondoc.Value, *failure.Failure) {
 	return root, nil
 }
 
+// findInJSON returns what a JSONPath finds in a page that is JSON.
+func (p *Page) findInJSON(s *selector) ([]match, *failure.Failure) {
+	root, f := p.wholeJSON()
+	if f != nil {
+		return nil, f
+	}
+	return s.findAll(scope{documents: []jsondoc.Value{root}}, &p.search)
+}
+
 // parseFailure gives a parser's or a selector's error its category; reason is for text that is not well formed.
 func parseFailure(reason string, err error) *failure.Failure {
 	switch {
 	case errors.Is(err, markup.ErrTooDeep), errors.Is(err, jsondoc.ErrTooDeep):
 		return failure.New(v1alpha1.Permanent, ReasonTooDeep, "%v", err)
-	case errors.Is(err, markup.ErrTooSlow), errors.Is(err, markup.ErrTooTangled):
+	case errors.Is(err, markup.ErrTooSlow), errors.Is(err, markup.ErrTooTangled), errors.Is(err, jsondoc.ErrTooMany):
 		return failure.New(v1alpha1.Permanent, ReasonTooComplex, "%v", err)
 	case errors.Is(err, markup.ErrCut):
 		// A reason that the engine retries when the page ends early.

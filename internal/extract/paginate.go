@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"strings"
 
-	"crawloperator.dev/operator/internal/extract/jsondoc"
 	"crawloperator.dev/operator/internal/extract/markup"
 	"crawloperator.dev/operator/internal/failure"
 	"crawloperator.dev/operator/internal/text"
@@ -65,9 +64,9 @@ func (r *Rules) pointers(p *Page) (found []pointer, base weburl.URL, f *failure.
 		return found, p.url, f
 	}
 	if s.path != nil {
-		root, f := p.wholeJSON()
+		matches, f := p.findInJSON(s)
 		if f == nil {
-			found, f = nextInJSON(s.path.Select(root))
+			found, f = nextInJSON(matches)
 		}
 		return found, p.url, f
 	}
@@ -109,8 +108,9 @@ func nextInLinkHeader(header string) (found []pointer, f *failure.Failure) {
 	return found, nil
 }
 
-func nextInJSON(values []jsondoc.Value) (found []pointer, f *failure.Failure) {
-	for _, v := range values {
+func nextInJSON(matches []match) (found []pointer, f *failure.Failure) {
+	for _, m := range matches {
+		v := m.value
 		switch text := v.Text(); {
 		case v.IsString() && text != "", v.IsNumber():
 			found = append(found, pointer{text: text})

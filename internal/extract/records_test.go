@@ -7,11 +7,13 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	validation "k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/yaml"
 
 	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/failure"
 	"crawloperator.dev/operator/internal/weburl"
 )
 
@@ -190,6 +192,28 @@ func TestSlowSelectorsAreEnded(t *testing.T) {
 		p.search.Limit = 0
 		if got := recordsOf(rulesOf(t, "extract: [{fields: [{name: t, "+selector+"}]}]"), p); !strings.HasPrefix(got, "Permanent/TooComplex") {
 			t.Errorf("%s: %s", selector, got)
+		}
+	}
+}
+
+func TestJSONPathIsBoundedWhereverItIsUsed(t *testing.T) {
+	body := strings.Repeat("[", 500) + strings.Repeat("]", 500)
+	// The first runs out of matches, and the second, which has few, out of time.
+	for path, limit := range map[string]time.Duration{"$..*..*..*..*": time.Hour, "$..*..a": 0} {
+		rules := rulesOf(t, fmt.Sprintf("{extract: [{fields: [{name: t, jsonPath: %q}]}], follow: {jsonPath: %[1]q}, paginate: {jsonPath: %[1]q}}", path))
+		page := func() *Page {
+			p := pageOf(body, "Content-Type: application/json")
+			p.search.Limit = limit
+			return p
+		}
+		_, _, extracting := rules.Records(page())
+		_, _, paginating := rules.NextPage(page())
+		followed := page()
+		rules.Links(followed)
+		for use, f := range map[string]*failure.Failure{"extract": extracting, "paginate": paginating, "follow": followed.Unreadable()} {
+			if f == nil || f.Category != v1alpha1.Permanent || f.Reason != ReasonTooComplex {
+				t.Errorf("%s in %s: got %v", path, use, f)
+			}
 		}
 	}
 }

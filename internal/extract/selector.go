@@ -43,13 +43,7 @@ func (s *selector) find(in scope, search *markup.Search, yield func(match) bool)
 	case s.path == nil:
 		yield(match{element: in.element})
 	default:
-		for _, document := range in.documents {
-			for _, v := range s.path.Select(document) {
-				if !yield(match{value: v}) {
-					return nil
-				}
-			}
-		}
+		err = s.path.Select(in.documents, search, func(v jsondoc.Value) bool { return yield(match{value: v}) })
 	}
 	if err != nil {
 		return parseFailure(ReasonSelectorFailed, err)

@@ -51,16 +51,13 @@ func (v Value) IsContainer() bool {
 
 // Spread returns the elements of an array, or else v alone.
 func (v Value) Spread() []Value {
-	if array, ok := v.data.([]any); ok {
-		return v.parts(array)
+	array, ok := v.data.([]any)
+	if !ok {
+		return []Value{v}
 	}
-	return []Value{v}
-}
-
-func (v Value) parts(data []any) []Value {
-	values := make([]Value, len(data))
-	for i, d := range data {
-		values[i] = Value{d, v.order}
+	values := make([]Value, len(array))
+	for i, data := range array {
+		values[i] = Value{data, v.order}
 	}
 	return values
 }

@@ -8,7 +8,7 @@ import (
 // Select passes the elements below top that match to yield, in document order, until it returns false.
 func Select(top *html.Node, selector cascadia.Matcher, search *Search, yield func(*html.Node) bool) error {
 	selectBelow(top, selector, search, yield)
-	return search.err()
+	return search.Err()
 }
 
 func selectBelow(parent *html.Node, selector cascadia.Matcher, search *Search, yield func(*html.Node) bool) bool {
@@ -16,7 +16,7 @@ func selectBelow(parent *html.Node, selector cascadia.Matcher, search *Search, y
 		if n.Type != html.ElementNode {
 			continue
 		}
-		if !search.step() || selector.Match(n) && !yield(n) || !selectBelow(n, selector, search, yield) {
+		if !search.Step() || selector.Match(n) && !yield(n) || !selectBelow(n, selector, search, yield) {
 			return false
 		}
 	}

@@ -22,8 +22,8 @@ type Search struct {
 	positions map[*html.Node]int
 }
 
-// step counts one visit to a node, and reports whether the work may go on.
-func (s *Search) step() bool {
+// Step counts one visit to a node, and reports whether the work may go on.
+func (s *Search) Step() bool {
 	if s.steps++; s.steps%1024 == 0 {
 		now := time.Now()
 		if s.deadline.IsZero() {
@@ -34,7 +34,8 @@ func (s *Search) step() bool {
 	return !s.expired
 }
 
-func (s *Search) err() error {
+// Err returns ErrTooSlow once Step has said to stop.
+func (s *Search) Err() error {
 	if s.expired {
 		return ErrTooSlow
 	}

@@ -78,7 +78,7 @@ func (x *XPath) Select(top *html.Node, search *Search, yield func(Result) bool) 
 		yield(Result{Text: fmt.Sprint(v), Literal: true})
 	}
 	x.idle.Put(expr)
-	return search.err()
+	return search.Err()
 }
 
 // inDocumentOrder sorts the nodes, since the library gives those of nested elements out of order, and some twice.
@@ -169,8 +169,8 @@ func (n *navigator) MoveToNextAttribute() bool {
 	return ok
 }
 
-func (n *navigator) MoveToChild() bool { return n.search.step() && n.NodeNavigator.MoveToChild() }
-func (n *navigator) MoveToNext() bool  { return n.search.step() && n.NodeNavigator.MoveToNext() }
+func (n *navigator) MoveToChild() bool { return n.search.Step() && n.NodeNavigator.MoveToChild() }
+func (n *navigator) MoveToNext() bool  { return n.search.Step() && n.NodeNavigator.MoveToNext() }
 func (n *navigator) MoveToPrevious() bool {
-	return n.search.step() && n.NodeNavigator.MoveToPrevious()
+	return n.search.Step() && n.NodeNavigator.MoveToPrevious()
 }

@@ -1,0 +1,92 @@
+package jsondoc
+
+import (
+	"strings"
+
+	"github.com/theory/jsonpath"
+	"github.com/theory/jsonpath/registry"
+	"github.com/theory/jsonpath/spec"
+)
+
+// query is a parsed path. Its subqueries, such as the @..id of $[?@..id], are handed back to its walk, since the
+// library would run them with no limit.
+type query struct {
+	segments      []*spec.Segment
+	hasSubqueries bool
+	walk          walk
+}
+
+func parseQuery(source string) (*query, error) {
+	// The library hides a function's arguments once they are parsed. These two are the ones that take many nodes.
+	var arguments []*spec.PathQuery
+	functions := registry.New()
+	for _, name := range []string{"count", "value"} {
+		original := *functions.Get(name)
+		*functions.Get(name) = *spec.Extension(name, original.ReturnType(), func(args []spec.FuncExprArg) error {
+			for _, arg := range args {
+				if inner, ok := arg.(*spec.PathQuery); ok {
+					arguments = append(arguments, inner)
+				}
+			}
+			return original.Validate(args)
+		}, original.Evaluate)
+	}
+	path, err := jsonpath.NewParser(jsonpath.WithRegistry(functions)).Parse(source)
+	if err != nil {
+		return nil, err
+	}
+	q := &query{segments: path.Query().Segments()}
+	q.adoptInSegments(q.segments)
+	for _, inner := range arguments {
+		q.adopt(inner)
+	}
+	return q, nil
+}
+
+func (q *query) adoptInSegments(segments []*spec.Segment) {
+	for _, segment := range segments {
+		for _, selector := range segment.Selectors() {
+			if filter, ok := selector.(*spec.FilterSelector); ok {
+				q.adoptInCondition(filter.LogicalOr)
+			}
+		}
+	}
+}
+
+func (q *query) adoptInCondition(condition spec.LogicalOr) {
+	for _, terms := range condition {
+		for _, term := range terms {
+			switch term := term.(type) {
+			case *spec.ParenExpr:
+				q.adoptInCondition(term.LogicalOr)
+			case *spec.NotParenExpr:
+				q.adoptInCondition(term.LogicalOr)
+			case *spec.ExistExpr:
+				q.adopt(term.PathQuery)
+			case *spec.NonExistExpr:
+				q.adopt(term.PathQuery)
+			}
+		}
+	}
+}
+
+// adopt makes inner a subquery, unless it can have only one match.
+func (q *query) adopt(inner *spec.PathQuery) {
+	if inner.Singular() != nil {
+		return
+	}
+	q.hasSubqueries = true
+	fromRoot := strings.HasPrefix(inner.String(), "$")
+	q.adoptInSegments(inner.Segments())
+	*inner = *spec.Query(fromRoot, spec.Child(subquery{segments: inner.Segments(), walk: &q.walk}))
+}
+
+// subquery is a whole query in the guise of one selector.
+type subquery struct {
+	// WildcardSelector supplies the unexported methods of a spec.Selector.
+	spec.WildcardSelector
+	segments []*spec.Segment
+	walk     *walk
+}
+
+func (s subquery) Select(start, _ any) []any { return s.walk.follow(s.segments, start) }
