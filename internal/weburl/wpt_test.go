@@ -1,10 +1,13 @@
 package weburl
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -56,6 +59,15 @@ func (c wptCase) passes() bool {
 	return err == nil && got.String() == want
 }
 
+// id names a case without quoting it.
+func (c wptCase) id() string {
+	sum := sha256.Sum256([]byte(c.Base + "\n" + c.Input))
+	return hex.EncodeToString(sum[:4])
+}
+
+// knownFailures have a host label that starts with xn-- but is not valid IDNA, which Parse refuses.
+var knownFailures = []string{"7b5b514c", "647ebd9b", "9200bc8f", "4ba5b6c3", "f926853f", "3b550669", "f76a4bbe"}
+
 func TestWebPlatformCases(t *testing.T) {
 	var total, passed int
 	for _, c := range loadWPT(t) {
@@ -66,15 +78,17 @@ func TestWebPlatformCases(t *testing.T) {
 			continue
 		}
 		total++
-		if c.passes() {
+		known := slices.Contains(knownFailures, c.id())
+		switch got, err := c.run(); {
+		case c.passes() && known:
+			t.Errorf("case %s now passes; take it out of knownFailures", c.id())
+		case c.passes():
 			passed++
-		} else {
-			got, err := c.run()
-			t.Logf("%q on %q gave %q, %v; want %q", c.Input, c.Base, got, err, c.Href)
+		case !known:
+			t.Errorf("case %s: %q on %q gave %q, %v; want %q", c.id(), c.Input, c.Base, got, err, c.Href)
 		}
 	}
-	t.Logf("%d of %d http(s) cases pass", passed, total)
-	if total != 244 || passed < 237 {
-		t.Errorf("want at least 237 of 244")
+	if total != 244 || passed != total-len(knownFailures) {
+		t.Errorf("%d of %d http(s) cases pass, want all but %d of 244", passed, total, len(knownFailures))
 	}
 }
