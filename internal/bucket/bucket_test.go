@@ -199,6 +199,19 @@ func TestObjectCutShortIsAnError(t *testing.T) {
 	})
 }
 
+// The error of a resume that gets no answer wraps io.EOF.
+func TestObjectWhoseResumeIsDroppedIsAnError(t *testing.T) {
+	eachStore(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Range")+r.Header.Get("X-Ms-Range") != "" {
+			panic(http.ErrAbortHandler)
+		}
+		sendHalf(w)
+	}, func(t *testing.T, b *Bucket, _ string) {
+		_, err := read(t, b, "list")
+		wantReason(t, err, Unavailable)
+	})
+}
+
 func TestUnreadableContentIsNotPublished(t *testing.T) {
 	var published atomic.Bool
 	eachStore(t, func(w http.ResponseWriter, r *http.Request) {
@@ -247,6 +260,30 @@ func TestInvalidSecrets(t *testing.T) {
 	}
 }
 
+func TestSecretSavedWithByteOrderMarks(t *testing.T) {
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		http.ServeContent(w, r, "", time.Unix(1e9, 0), strings.NewReader(r.Header.Get("Authorization")))
+	}))
+	defer server.Close()
+	secret := secretOf(urlKey, "s3://b?endpoint="+server.URL, "accessKeyID", "my-key-id", "secretAccessKey", testKey,
+		caKey, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	for key, value := range secret {
+		secret[key] = fmt.Appendf(nil, "\ufeff%s\r\n", value)
+	}
+	b, err := Open(t.Context(), "results", secret)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer b.Close()
+	if seen, err := read(t, b, "list"); err != nil || !strings.Contains(seen, "Credential=my-key-id/") {
+		t.Errorf("the server saw %q; error %v", seen, err)
+	}
+	b.secrets = append(b.secrets, secretValues(secretOf(sasKey, "\ufeff?sig=a-signature\r\n"))...)
+	if got := b.clean(testKey + " a-signature"); got != "[hidden] [hidden]" {
+		t.Errorf("a message keeps %q", got)
+	}
+}
+
 // These go no further than the settings, because an SDK without keys would look for a metadata server.
 func TestCloudIdentityIsNeverAnAccident(t *testing.T) {
 	for mention, secret := range map[string]map[string][]byte{
@@ -264,11 +301,13 @@ func TestCloudIdentityIsNeverAnAccident(t *testing.T) {
 }
 
 // This calls the dialer's check directly, and connects to nothing.
-func TestLinkLocalIsRefused(t *testing.T) {
+func TestLinkLocalAndMetadataAreRefused(t *testing.T) {
 	for address, refused := range map[string]bool{
 		"169.254.0.7:80": true, "[::ffff:169.254.0.7]:80": true, "[fe80::1%eth0]:80": true, "10.96.0.7:9000": false,
+		"100.100.100.200:80": true, "[fd20:ce::254]:80": true, "[fd00:ec2::254%eth0]:80": true, "[64:ff9b::a9fe:7]:80": true,
+		"100.100.100.201:80": false, "[fd00::7]:9000": false,
 	} {
-		if err := refuseLinkLocal("tcp", address, nil); (err != nil) != refused {
+		if err := refuseForbidden("tcp", address, nil); (err != nil) != refused {
 			t.Errorf("%s: got %v", address, err)
 		}
 	}

@@ -12,6 +12,8 @@ import (
 	"crawloperator.dev/operator/internal/cost"
 	"crawloperator.dev/operator/internal/extract/jsondoc"
 	"crawloperator.dev/operator/internal/extract/markup"
+	"crawloperator.dev/operator/internal/robots"
+	"crawloperator.dev/operator/internal/text"
 )
 
 // Rules is a job's extract, follow and paginate, compiled. It is safe for concurrent use.
@@ -150,7 +152,7 @@ func (c *compiler) field(at *validation.Path, spec v1alpha1.Field, each *selecto
 	f := &field{
 		Field:   spec,
 		pattern: c.pattern(at.Child("pattern"), spec.Pattern),
-		key:     append(jsondoc.AppendString(nil, spec.Name), ':'),
+		key:     append(text.AppendJSON(nil, spec.Name), ':'),
 	}
 	// Without a selector, a field reads the match of each itself.
 	itself := each != nil && f.Selector == (v1alpha1.Selector{})
@@ -175,9 +177,7 @@ func (c *compiler) field(at *validation.Path, spec v1alpha1.Field, each *selecto
 }
 
 func (c *compiler) follow(at *validation.Path, spec *v1alpha1.Follow, userAgent string) *follow {
-	f := &follow{css: c.selector(at, v1alpha1.Selector{CSS: spec.CSS})}
-	f.robotName, _, _ = strings.Cut(userAgent, "/")
-	f.robotName, _, _ = strings.Cut(strings.ToLower(f.robotName), " ")
+	f := &follow{css: c.selector(at, v1alpha1.Selector{CSS: spec.CSS}), robotName: robots.NameOf(userAgent)}
 	if spec.JSONPath != "" {
 		f.path = c.selector(at, v1alpha1.Selector{JSONPath: spec.JSONPath})
 	}

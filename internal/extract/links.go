@@ -8,6 +8,7 @@ import (
 	"golang.org/x/net/html"
 
 	"crawloperator.dev/operator/internal/extract/markup"
+	"crawloperator.dev/operator/internal/robots"
 	"crawloperator.dev/operator/internal/weburl"
 )
 
@@ -15,17 +16,16 @@ import (
 type follow struct {
 	css, path        *selector
 	include, exclude []*regexp.Regexp
-	// robotName is what a site calls us in robots directives.
-	robotName string
+	robotName        robots.Name
 }
 
-// Links returns the other pages that p links to and that may be followed, each once. For HTML or XML that cannot be
-// parsed it returns none, and p.Unreadable says why.
+// Links returns the other pages that p links to and that may be followed, each once. For HTML, XML or JSON that cannot
+// be parsed or searched it returns none, and p.Unreadable says why.
 func (r *Rules) Links(p *Page) []weburl.URL {
 	if r.follow == nil || r.follow.forbiddenBy(p.header.Values("X-Robots-Tag")) {
 		return nil
 	}
-	defer contain(&p.treeErr)
+	defer contain(&p.parseErr)
 	if p.decoded().format == jsonFormat {
 		return r.follow.resolve(r.follow.inJSON(p), p.url, p.url)
 	}
@@ -40,14 +40,19 @@ func (f *follow) inJSON(p *Page) []string {
 	if f.path == nil {
 		return nil
 	}
-	root, failed := p.wholeJSON()
+	matches, failed := p.findInJSON(f.path)
 	if failed != nil {
-		p.treeErr = failed
+		p.parseErr = failed
 		return nil
 	}
 	var list linkList
-	for _, found := range f.path.path.Select(root) {
-		for _, v := range found.Spread() {
+	for _, found := range matches {
+		for _, v := range found.value.Spread() {
+			// One long array may be matched many times.
+			if !p.search.Step() {
+				p.parseErr = parseFailure(ReasonSelectorFailed, p.search.Err())
+				return nil
+			}
 			if v.IsString() {
 				list.add(v.Text())
 			}
@@ -71,38 +76,6 @@ func (f *follow) resolve(references []string, base, self weburl.URL) []weburl.UR
 		}
 	}
 	return links
-}
-
-// forbiddenBy reads X-Robots-Tag headers. In one, "name:" limits the directives after it to that robot.
-func (f *follow) forbiddenBy(headers []string) bool {
-	for _, header := range headers {
-		applies := true
-		for directive := range strings.SplitSeq(strings.ToLower(header), ",") {
-			name, rest, ok := strings.Cut(strings.TrimSpace(directive), ":")
-			if ok && !strings.HasPrefix(name, "max-") && name != "unavailable_after" && !strings.Contains(name, " ") {
-				applies, directive = name == f.robotName || name == "*", rest
-			}
-			if applies && forbidsFollowing(directive) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func forbidsFollowing(directives string) bool {
-	// The none of "max-image-preview: none" is a value, not a directive.
-	directives = strings.ReplaceAll(directives, ": ", ":")
-	return hasWord(directives, "nofollow") || hasWord(directives, "none")
-}
-
-func hasWord(list, word string) bool {
-	for w := range strings.FieldsFuncSeq(list, func(r rune) bool { return r <= ' ' || r == ',' || r == ';' }) {
-		if strings.EqualFold(w, word) {
-			return true
-		}
-	}
-	return false
 }
 
 // linkList gathers a page's links as they are written.
@@ -154,10 +127,10 @@ func linkOf(n *html.Node, isXML bool) (reference string, ok bool) {
 
 var refreshContent = regexp.MustCompile(`(?is)^\s*[\d.]+[\s;,]\s*[;,]?\s*(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*))`)
 
-func (l *linkList) addMeta(n *html.Node, robotName string) {
+func (l *linkList) addMeta(n *html.Node, robotName robots.Name) {
 	content, _ := markup.Attribute(n, "content")
 	name, _ := markup.Attribute(n, "name")
-	if strings.EqualFold(name, "robots") || name != "" && strings.EqualFold(name, robotName) {
+	if strings.EqualFold(name, "robots") || robotName.Is(name) {
 		l.nofollow = l.nofollow || forbidsFollowing(content)
 	}
 	if header, _ := markup.Attribute(n, "http-equiv"); strings.EqualFold(header, "refresh") {

@@ -5,6 +5,8 @@ import (
 	"bytes"
 	"io"
 	"strings"
+
+	"crawloperator.dev/operator/internal/failure"
 )
 
 // lineCost is what a waiting line is charged beyond its text, so that empty lines too fill the look-ahead.
@@ -18,7 +20,7 @@ type line struct {
 	tooLong bool
 }
 
-// lines reads lines that end in LF, CRLF or CR, with about MaxLine bytes of look-ahead.
+// lines reads lines that end in LF, CRLF or CR, with about maxLine bytes of look-ahead.
 type lines struct {
 	r *bufio.Reader
 	// ahead[head:] are read and not yet dropped.
@@ -38,7 +40,7 @@ func newLines(r io.Reader) *lines {
 // peek returns the line i places ahead, unless the input or the look-ahead ends first.
 func (l *lines) peek(i int) (line, bool) {
 	for l.head+i >= len(l.ahead) {
-		if l.size > MaxLine {
+		if l.size > maxLine {
 			return line{}, false
 		}
 		next, ok := l.read()
@@ -64,7 +66,7 @@ func (l *lines) drop(n int) {
 
 // failure returns the error that ended the input, if it was not a clean end.
 func (l *lines) failure() error {
-	if atEnd(l.err) {
+	if failure.AtEnd(l.err) {
 		return nil
 	}
 	return l.err
@@ -77,9 +79,10 @@ func (l *lines) read() (line, bool) {
 		switch {
 		case l.inLongLine:
 			l.inLongLine = !ended
-		case len(l.partial)+len(piece) > MaxLine:
+		case len(l.partial)+len(piece) > maxLine:
 			// It is reported now rather than at its end, which may never come.
 			l.inLongLine = !ended
+			// Only its start is kept: that tells what kind of line it is, and leaves the look-ahead room for the next.
 			return l.finish(l.partial[:2*maxRaw], true)
 		case ended && len(l.partial) == 0:
 			return l.finish(piece, false)
@@ -89,7 +92,7 @@ func (l *lines) read() (line, bool) {
 			}
 		}
 	}
-	if atEnd(l.err) && len(l.partial) > 0 {
+	if failure.AtEnd(l.err) && len(l.partial) > 0 {
 		return l.finish(l.partial, false)
 	}
 	return line{}, false

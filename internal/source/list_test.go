@@ -31,7 +31,7 @@ func describe(seq iter.Seq2[Row, error]) (got []string, err error) {
 			return got, err
 		}
 		if row.Bad != nil {
-			got = append(got, fmt.Sprintf("%s@%d", row.Bad.Reason, row.Line))
+			got = append(got, fmt.Sprintf("%s@%d", row.Bad.Reason, lineOf(row)))
 			continue
 		}
 		parts := []string{strings.TrimPrefix(row.URL.String(), "https://a.example"), row.Method, string(row.Body), string(row.Meta)}
@@ -44,6 +44,12 @@ func describe(seq iter.Seq2[Row, error]) (got []string, err error) {
 		got = append(got, strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " "))
 	}
 	return got, nil
+}
+
+// lineOf returns the line that a bad row's detail names, or 0.
+func lineOf(row Row) (line int) {
+	_, _ = fmt.Sscanf(row.Bad.Detail, "line %d:", &line)
+	return line
 }
 
 // expand writes out the test's usual origin.
@@ -91,6 +97,7 @@ var listCases = []struct {
 	{"found by its values", "", "", "Links\nproduct.url,id\n~/1,1\n", []string{`/1 {"id":"1"}`}},
 	{"no header", "", "", "1,~/1\n2,~/2\n", []string{`/1 {"column1":"1"}`, `/2 {"column1":"2"}`}},
 	{"no header, tabs", "", "", "~/1\tx\n", []string{`/1 {"column2":"x"}`}},
+	{"meta as it is stored", "", "", "url,a,b\n~/1,x\u2028y,x\u2028\fy\n", []string{"/1 {\"a\":\"x\u2028y\"," + `"b":"x\u2028\fy"}`}},
 	{"odd names", "", "", "url,a,a,,\n~/1,1,2,3,\n", []string{`/1 {"a":"1","a_3":"2","column4":"3"}`}},
 	{"ids with a hash", "", "", "#,url\n#1,~/1\n# 2,~/2\n#note\n#3,~/3\n", []string{`/1 {"#":"#1"}`, `/3 {"#":"#3"}`}},
 	{"row commented out", "", "", "url,id\n#~/1,1\n~/2,2\n", []string{`/2 {"id":"2"}`}},
@@ -117,13 +124,15 @@ var listCases = []struct {
 
 func TestListHoweverSaved(t *testing.T) {
 	savings := map[string]func(string) string{
-		"clean":    func(s string) string { return s },
-		"BOM":      func(s string) string { return "\ufeff" + s },
-		"CRLF":     func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
-		"CR":       func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
-		"UTF-16LE": func(s string) string { return utf16(s, unicode.LittleEndian) },
-		"UTF-16BE": func(s string) string { return gzipped(utf16(s, unicode.BigEndian)) },
-		"gzip":     func(s string) string { return gzipped(s[:len(s)/2]) + gzipped(s[len(s)/2:]) },
+		"clean":     func(s string) string { return s },
+		"BOM":       func(s string) string { return "\ufeff" + s },
+		"CRLF":      func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
+		"CR":        func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
+		"UTF-16LE":  func(s string) string { return utf16(s, unicode.LittleEndian) },
+		"UTF-16BE":  func(s string) string { return gzipped(utf16(s, unicode.BigEndian)) },
+		"gzip":      func(s string) string { return gzipped(s[:len(s)/2]) + gzipped(s[len(s)/2:]) },
+		"gzip, LF":  func(s string) string { return gzipped(s) + "\n" },
+		"gzip, NUL": func(s string) string { return gzipped(s) + strings.Repeat("\x00", 512) },
 	}
 	for _, c := range listCases {
 		for saving, save := range savings {
@@ -162,14 +171,14 @@ func TestListRefusals(t *testing.T) {
 }
 
 func TestListLimitsAndEncoding(t *testing.T) {
-	long := strings.Repeat("x", MaxLine)
+	long := strings.Repeat("x", maxLine)
 	fits := expand(`{"url":"~/3"`)
-	fits += strings.Repeat(" ", MaxLine-len(fits)-1) + "}"
+	fits += strings.Repeat(" ", maxLine-len(fits)-1) + "}"
 	for text, want := range map[string][]string{
 		"~/" + long + "\n~/" + long[:weburl.MaxLength] + "\n" + fits: {"TooLarge@1", "BadURL@2", "/3"},
 		"url,n\n~/1," + long + "\n~/2,M\xfcller\n~/3,c":              {"TooLarge@2", "BadLine@3", `/3 {"n":"c"}`},
 		"~/caf\xe9\n{\"url\":\"~/\xe9\"}\n~/3":                       {"BadLine@1", "BadLine@2", "/3"},
-		"url,n\n~/1,\"" + strings.Repeat("\n", MaxLine) + "~/2,b":    {"BadLine@2", `/2 {"n":"b"}`},
+		"url,n\n~/1,\"" + strings.Repeat("\n", maxLine) + "~/2,b":    {"BadLine@2", `/2 {"n":"b"}`},
 	} {
 		if got, err := describe(List(strings.NewReader(expand(text)), "", "")); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%.30q: got %q, %v; want %q", text, got, err, want)
@@ -181,7 +190,7 @@ func TestBadRowsHideSecrets(t *testing.T) {
 	text := "https://me:hunter2@a.example/\n" +
 		`{"url":"~/1","headers":{"Authorization":"hunter2"}` + "\n" +
 		`{"url":"~/1","headers":{"Authorization":"hunter2\n"}}` + "\n" +
-		"https://me:hunter2" + strings.Repeat("x", MaxLine) + "@a.example/\n\x1b[2J\n"
+		"https://me:hunter2" + strings.Repeat("x", maxLine) + "@a.example/\n\x1b[2J\n"
 	n := 0
 	for row := range List(strings.NewReader(expand(text)), "", "") {
 		n++
@@ -282,10 +291,12 @@ func checkRows(t *testing.T, seq iter.Seq2[Row, error]) {
 			continue
 		}
 		metaIsSound := row.Meta == nil || json.Valid(row.Meta) && utf8.Valid(row.Meta) && !bytes.ContainsAny(row.Meta, "\r\n")
-		if (row.Bad == nil) == (row.URL == weburl.URL{}) || row.Line < line || len(row.Raw) > maxRaw || !metaIsSound {
+		if (row.Bad == nil) == (row.URL == weburl.URL{}) || row.Bad != nil && lineOf(row) < line || len(row.Raw) > maxRaw || !metaIsSound {
 			t.Fatalf("after line %d: %+v", line, row)
 		}
-		line = row.Line
+		if row.Bad != nil {
+			line = lineOf(row)
+		}
 	}
 }
 

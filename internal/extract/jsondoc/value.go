@@ -3,10 +3,11 @@
 package jsondoc
 
 import (
-	"bytes"
 	"encoding/json"
 	"reflect"
 	"strconv"
+
+	"crawloperator.dev/operator/internal/text"
 )
 
 // Value is one part of a JSON document.
@@ -50,16 +51,13 @@ func (v Value) IsContainer() bool {
 
 // Spread returns the elements of an array, or else v alone.
 func (v Value) Spread() []Value {
-	if array, ok := v.data.([]any); ok {
-		return v.parts(array)
+	array, ok := v.data.([]any)
+	if !ok {
+		return []Value{v}
 	}
-	return []Value{v}
-}
-
-func (v Value) parts(data []any) []Value {
-	values := make([]Value, len(data))
-	for i, d := range data {
-		values[i] = Value{d, v.order}
+	values := make([]Value, len(array))
+	for i, data := range array {
+		values[i] = Value{data, v.order}
 	}
 	return values
 }
@@ -76,7 +74,7 @@ func (v Value) Text() string {
 func (v Value) Append(dst []byte) []byte {
 	switch data := v.data.(type) {
 	case string:
-		return AppendString(dst, data)
+		return text.AppendJSON(dst, data)
 	case json.Number:
 		return append(dst, data...)
 	case bool:
@@ -96,18 +94,9 @@ func (v Value) Append(dst []byte) []byte {
 			if i > 0 {
 				dst = append(dst, ',')
 			}
-			dst = Value{data[name], v.order}.Append(append(AppendString(dst, name), ':'))
+			dst = Value{data[name], v.order}.Append(append(text.AppendJSON(dst, name), ':'))
 		}
 		return append(dst, '}')
 	}
 	return append(dst, "null"...)
-}
-
-// AppendString appends s as a JSON string, leaving <, > and & readable.
-func AppendString(dst []byte, s string) []byte {
-	out := bytes.NewBuffer(dst)
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(s) // Neither a string nor a Buffer can fail.
-	return out.Bytes()[:out.Len()-len("\n")]
 }
