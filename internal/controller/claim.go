@@ -3,17 +3,12 @@ package controller
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/plan"
 )
 
 func (s *shard) claimUsable() bool {
@@ -103,35 +98,6 @@ func (r *jobReconciler) createClaim(ctx context.Context, v *view, s *shard) erro
 	}
 	s.claim = claim
 	return nil
-}
-
-// annotator writes on a claim what must be known of it once the job and its shards are gone.
-func (v *view) annotator(s *shard) func(*corev1.PersistentVolumeClaim) {
-	return func(claim *corev1.PersistentVolumeClaim) {
-		metav1.SetMetaDataAnnotation(&claim.ObjectMeta, api.AnnotationImage, v.options.FetcherImage)
-		claim.Annotations[api.AnnotationPullSecrets] = strings.Join(v.options.ImagePullSecrets, ",")
-		// An edit that drops the tolerations does not move the volume, so the last ones stay.
-		if tolerations := v.spec.Fetchers.Tolerations; len(tolerations) > 0 {
-			claim.Annotations[api.AnnotationTolerations] = string(encode(tolerations))
-		}
-		claim.Annotations[annotationOnlyCopy] = s.onlyCopyOf(claim.Annotations[annotationOnlyCopy])
-		claim.Annotations[api.AnnotationRuns] = string(encode(v.layouts(s, plan.AnnotatedLayouts(claim))))
-	}
-}
-
-// layouts describes the runs that status lists. A run keeps its first bucket, as its fetchers keep its first prefix.
-func (v *view) layouts(s *shard, before map[int32]plan.Layout) map[int32]plan.Layout {
-	layouts := map[int32]plan.Layout{}
-	for _, run := range v.status.Runs {
-		bucket := before[run.Run].Bucket
-		if own := s.plan(); bucket == nil && own.Run == run.Run {
-			bucket = own.Crawl.Output.Bucket
-		}
-		if run.Shards > 0 {
-			layouts[run.Run] = plan.Layout{Shards: run.Shards, Bucket: bucket}
-		}
-	}
-	return layouts
 }
 
 func (r *jobReconciler) growClaim(ctx context.Context, v *view, s *shard) error {

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/plan"
 )
 
 var noon = time.Date(2027, 1, 2, 12, 0, 0, 0, time.UTC)
@@ -197,15 +196,6 @@ func TestRememberKeepsTheIDThatTheJobCarries(t *testing.T) {
 	if len(seen) != maxSeenIDs || len(encode(seen)) > 2<<10 || seen[0] != "from-git" ||
 		unseen(seen, id(3*maxSeenIDs-2)) || !unseen(seen, id(0)) {
 		t.Errorf("seen: %q", seen)
-	}
-}
-
-func TestAnnotatedRedriveIsStrict(t *testing.T) {
-	for _, raw := range []string{`1`, `{}`, `{"id":"1","host":["a"]}`, `{"id":"1","categories":["blocked"]}`, `{"id":"1","hosts":["a/b"]}`} {
-		job := &api.CrawlJob{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{api.AnnotationRedrive: raw}}}
-		if redrive, err := plan.AnnotatedRedrive(job); err == nil {
-			t.Errorf("%s gave %v", raw, redrive)
-		}
 	}
 }
 

@@ -1,9 +1,6 @@
 package controller
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -62,23 +59,4 @@ func ownedBy(meta metav1.ObjectMeta, owner metav1.Object, kind string) metav1.Ob
 
 func belongsTo(child metav1.Object, job *api.CrawlJob) bool {
 	return child.GetLabels()[api.LabelJobUID] == string(job.UID)
-}
-
-// encode returns a value of the API's types as JSON, which cannot fail for them.
-func encode(value any) []byte {
-	data, err := json.Marshal(value)
-	if err != nil {
-		panic(err)
-	}
-	return data
-}
-
-// digest identifies values by their JSON, in which an empty list differs from an absent one.
-func digest(values ...any) string {
-	sum := sha256.Sum256(encode(values))
-	return hex.EncodeToString(sum[:8])
-}
-
-func same(a, b any) bool {
-	return string(encode(a)) == string(encode(b))
 }

@@ -13,31 +13,6 @@ import (
 	api "crawloperator.dev/operator/api/v1alpha1"
 )
 
-const noRuns = "none"
-
-func (s *shard) delivered() bool {
-	return s.is(api.Finished) && s.object.Status.Delivered
-}
-
-// onlyCopyOf returns the next value of annotationOnlyCopy. It names the shard's run unless that is delivered, and
-// the latest earlier run that was not, until that expires.
-func (s *shard) onlyCopyOf(before string) string {
-	plan := s.plan()
-	var runs []string
-	for field := range strings.SplitSeq(before, ",") {
-		if run, err := strconv.Atoi(field); err == nil && run >= int(plan.OldestRun) && run < int(plan.Run) {
-			runs = []string{field}
-		}
-	}
-	if !s.delivered() {
-		runs = append(runs, strconv.Itoa(int(plan.Run)))
-	}
-	if len(runs) == 0 {
-		return noRuns
-	}
-	return strings.Join(runs, ",")
-}
-
 // retained reports whether the shard's claim outlives its job. In doubt it does.
 func (s *shard) retained(choice api.WhenDeleted) bool {
 	if choice != "" {
