@@ -1,6 +1,8 @@
 package v1alpha1
 
 import (
+	"time"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -27,6 +29,12 @@ type CrawlShard struct {
 	// Status is what the fetcher last reported.
 	// +optional
 	Status CrawlShardStatus `json:"status,omitzero"`
+}
+
+// ReadUntil returns when the lease in AnnotationReadUntil ends. It is zero if there is none, or none that parses.
+func (in *CrawlShard) ReadUntil() time.Time {
+	end, _ := time.Parse(time.RFC3339, in.Annotations[AnnotationReadUntil])
+	return end
 }
 
 // CrawlShardList is a list of CrawlShards.

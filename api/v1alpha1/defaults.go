@@ -12,6 +12,9 @@ import (
 // DefaultUserAgent is sent when a job names none.
 const DefaultUserAgent = "crawl-operator (+https://crawloperator.dev)"
 
+// DefaultPolicyName names the RetryPolicy that a job takes, if its namespace has it, when the job names none.
+const DefaultPolicyName = "default"
+
 // WithDefaults returns a copy with every default filled in. Defaults live here and not in the schema, so that
 // a stored job stays as its author wrote it.
 func (in *CrawlJobSpec) WithDefaults() *CrawlJobSpec {

@@ -91,6 +91,11 @@ type Counts struct {
 	Unmatched int64 `json:"unmatched"`
 }
 
+// Done counts the URLs that have an outcome.
+func (c *Counts) Done() int64 {
+	return c.Total - c.Pending - c.Retrying
+}
+
 // CategoryProgress sums up one category's failures.
 type CategoryProgress struct {
 	// Category is the category.

@@ -17,7 +17,7 @@ func TestPolicyEditsReachOnlyWorkAndOnlyIfValid(t *testing.T) {
 	r := newRig(t)
 	r.apply()
 	pod := r.runPod(0)
-	policy := &api.RetryPolicy{ObjectMeta: r.named(defaultPolicy)}
+	policy := &api.RetryPolicy{ObjectMeta: r.named(api.DefaultPolicyName)}
 	policy.Spec.Requeue.After = []metav1.Duration{}
 	r.create(policy)
 	good := r.shard(0, func(plan *api.CrawlShardSpec) bool { return plan.RetryPolicy.Requeue.After != nil })

@@ -2,8 +2,6 @@ package controller
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 	"strconv"
 
@@ -16,8 +14,6 @@ import (
 	"crawloperator.dev/operator/internal/plan"
 	"crawloperator.dev/operator/internal/retry"
 )
-
-const defaultPolicy = "default"
 
 // inputs are what a plan needs beside the job's spec.
 type inputs struct {
@@ -32,7 +28,7 @@ type inputs struct {
 
 func policyName(spec *api.CrawlJobSpec) string {
 	if spec.RetryPolicyRef == nil {
-		return defaultPolicy
+		return api.DefaultPolicyName
 	}
 	return spec.RetryPolicyRef.Name
 }
@@ -136,16 +132,11 @@ func (r *jobReconciler) configMapSums(ctx context.Context, name client.ObjectKey
 	}
 	sums := map[string]string{}
 	for name, content := range configMap.Data {
-		sums[name] = sha256Hex([]byte(content))
+		sums[name] = plan.ContentDigest([]byte(content))
 	}
 	for name, content := range configMap.BinaryData {
-		sums[name] = sha256Hex(content)
+		sums[name] = plan.ContentDigest(content)
 	}
 	r.digests.put(key, sums)
 	return sums, nil
-}
-
-func sha256Hex(content []byte) string {
-	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:])
 }

@@ -250,7 +250,7 @@ func TestAlertsNeverRepeat(t *testing.T) {
 
 	r.restart()
 	fail(0, 560)
-	r.pass(lateCadence)
+	r.pass(15 * time.Second)
 	r.until("the new count", func(st *api.CrawlJobStatus) bool { return st.Errors[0].Attempts == 600 })
 	r.pass(2 * time.Hour)
 	r.settle()

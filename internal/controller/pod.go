@@ -112,14 +112,14 @@ func addVolumes(pod *corev1.PodSpec, s *shard) {
 	})
 	configMaps, secrets := plan.References(&s.object.Spec.Crawl)
 	for i, name := range configMapNames(configMaps) {
-		mount(fmt.Sprintf("configmap-%d", i), path.Join(inputsPath, "configmaps", name), corev1.VolumeSource{
+		mount(fmt.Sprintf("configmap-%d", i), path.Join(inputsPath, plan.ConfigMapFolder, name), corev1.VolumeSource{
 			ConfigMap: &corev1.ConfigMapVolumeSource{
 				LocalObjectReference: corev1.LocalObjectReference{Name: name}, Optional: new(true),
 			},
 		})
 	}
 	for i, name := range secrets {
-		mount(fmt.Sprintf("secret-%d", i), path.Join(inputsPath, "secrets", name), corev1.VolumeSource{
+		mount(fmt.Sprintf("secret-%d", i), path.Join(inputsPath, plan.SecretFolder, name), corev1.VolumeSource{
 			Secret: &corev1.SecretVolumeSource{SecretName: name, Optional: new(true)},
 		})
 	}

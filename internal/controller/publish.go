@@ -11,13 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-)
-
-// etcd keeps every write for minutes, so mere progress is written often only while someone may be watching.
-const (
-	earlyFor     = time.Minute
-	earlyCadence = 2 * time.Second
-	lateCadence  = 15 * time.Second
+	"crawloperator.dev/operator/internal/status"
 )
 
 // publish writes the status if it has changed and is due, and then emits the events that go with it.
@@ -54,10 +48,11 @@ func (r *jobReconciler) publish(ctx context.Context, v *view) error {
 }
 
 func (v *view) cadence() time.Duration {
-	if clock := v.status.Clock; clock != nil && v.now.Sub(clock.StartTime.Time) < earlyFor {
-		return earlyCadence
+	var start time.Time
+	if clock := v.status.Clock; clock != nil {
+		start = clock.StartTime.Time
 	}
-	return lateCadence
+	return status.Cadence(v.now.Sub(start))
 }
 
 // commits reports whether the new status holds a decision that shards are about to act on.

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -73,7 +74,7 @@ func TestOnlyProgressWaitsForTheCadence(t *testing.T) {
 	v := viewOf()
 	late := v.cadence()
 	v.status.Clock.StartTime = metav1.NewTime(noon)
-	if late != lateCadence || v.cadence() != earlyCadence {
+	if late != 15*time.Second || v.cadence() != 2*time.Second {
 		t.Errorf("cadence %v at first and %v later", v.cadence(), late)
 	}
 }

@@ -81,13 +81,12 @@ func (s *shard) holds(reason string) bool {
 	return slices.ContainsFunc(s.waitingFor(), func(n api.Notice) bool { return n.Reason == reason })
 }
 
-// leaseEnd returns until when someone reads the shard's results. A lease that cannot be parsed is none.
+// leaseEnd returns until when someone reads the shard's results.
 func (s *shard) leaseEnd() time.Time {
 	if s.object == nil {
 		return time.Time{}
 	}
-	end, _ := time.Parse(time.RFC3339, s.object.Annotations[api.AnnotationReadUntil])
-	return end
+	return s.object.ReadUntil()
 }
 
 func (v *view) isMember(s *shard) bool {

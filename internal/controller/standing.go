@@ -86,7 +86,7 @@ func (v *view) working(busy []*shard, progress *api.Progress) standing {
 		now = stand(api.PhaseRunning, "Crawling", "Run %d has begun.", v.status.Run)
 	case running:
 		c := progress.Counts
-		now = stand(api.PhaseRunning, "Crawling", "%d of %s done.", c.Total-c.Pending-c.Retrying, status.Count(c.Total, "URL"))
+		now = stand(api.PhaseRunning, "Crawling", "%d of %s done.", c.Done(), status.Count(c.Total, "URL"))
 	case first.restarts.Crashes > 0:
 		now = stand(api.PhaseRunning, "Restarting", "Crash %d of at most %d without progress. %s",
 			first.restarts.Crashes, maxCrashes, first.restarts.Cause)

@@ -25,7 +25,7 @@ type Set struct {
 
 // PolicyFor returns the policy that a job names, else the one called "default", else an empty one.
 func (s *Set) PolicyFor(job *api.CrawlJob) (*api.RetryPolicySpec, error) {
-	name := "default"
+	name := api.DefaultPolicyName
 	if ref := job.Spec.RetryPolicyRef; ref != nil {
 		name = ref.Name
 	} else if len(s.policies.in(job.Namespace, name)) == 0 {

@@ -1,13 +1,14 @@
 package shard
 
-import "time"
+import (
+	"time"
 
-// etcd keeps every write for minutes, so a long crawl reports its progress less often than a short one.
+	"crawloperator.dev/operator/internal/status"
+)
+
 const (
-	leastGap   = 300 * time.Millisecond
-	earlyGap   = 2 * time.Second
-	lateGap    = 15 * time.Second
-	earlyPhase = time.Minute
+	leastGap    = 300 * time.Millisecond
+	maxRetryGap = 2 * time.Second
 )
 
 // cadence says when to look for news and write them to status.
@@ -22,13 +23,11 @@ type cadence struct {
 func (c *cadence) due() time.Time {
 	switch {
 	case c.failures > 0:
-		return c.last.Add(min(leastGap*time.Duration(c.failures), earlyGap))
+		return c.last.Add(min(leastGap*time.Duration(c.failures), maxRetryGap))
 	case c.urgent:
 		return c.last.Add(leastGap)
-	case c.last.Sub(c.start) < earlyPhase:
-		return c.last.Add(earlyGap)
 	}
-	return c.last.Add(lateGap)
+	return c.last.Add(status.Cadence(c.last.Sub(c.start)))
 }
 
 func (c *cadence) wrote(now time.Time) { c.last, c.urgent, c.failures = now, false, 0 }

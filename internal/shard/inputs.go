@@ -1,8 +1,6 @@
 package shard
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,10 +16,12 @@ import (
 type inputs string
 
 func (in inputs) configMapDir(name string) string {
-	return filepath.Join(string(in), "configmaps", name)
+	return filepath.Join(string(in), plan.ConfigMapFolder, name)
 }
 
-func (in inputs) secretDir(name string) string { return filepath.Join(string(in), "secrets", name) }
+func (in inputs) secretDir(name string) string {
+	return filepath.Join(string(in), plan.SecretFolder, name)
+}
 
 // ConfigMap returns the value of one key.
 func (in inputs) ConfigMap(name, key string) ([]byte, error) {
@@ -74,7 +74,7 @@ func (in inputs) lacking(spec *api.CrawlShardSpec) string {
 	}
 	for _, want := range spec.ConfigMapDigests {
 		data, err := in.ConfigMap(want.Name, want.Key)
-		if sum := sha256.Sum256(data); err != nil || hex.EncodeToString(sum[:]) != want.SHA256 {
+		if err != nil || plan.ContentDigest(data) != want.SHA256 {
 			return "the current content of ConfigMap " + want.Name
 		}
 	}

@@ -150,7 +150,7 @@ func (l *link) handOver() (bool, error) {
 
 // needed reports whether the manager, seeing l.status, would want a pod.
 func (l *link) needed(now time.Time) bool {
-	if until, err := time.Parse(time.RFC3339, l.shard.Annotations[api.AnnotationReadUntil]); err == nil && until.After(now) {
+	if now.Before(l.shard.ReadUntil()) {
 		return true
 	}
 	next := l.status.NextAttemptTime

@@ -9,7 +9,7 @@ import (
 // SetFigures fills in the counts and examples of a job's status.
 func SetFigures(st *api.CrawlJobStatus, p *api.Progress) {
 	c := p.Counts
-	st.Progress = fmt.Sprintf("%d/%d", c.Total-c.Pending-c.Retrying, c.Total)
+	st.Progress = fmt.Sprintf("%d/%d", c.Done(), c.Total)
 	st.Counts, st.Errors, st.Hosts = c, errorShares(p.Errors), p.Hosts
 	st.URLs, st.URLsOmitted = p.URLs, max(c.Total-int64(len(p.URLs)), 0)
 }
