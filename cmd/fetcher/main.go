@@ -13,9 +13,8 @@ import (
 	"strconv"
 	"syscall"
 	"time"
-	_ "time/tzdata" // The image has no zone files,
 
-	_ "golang.org/x/crypto/x509roots/fallback" // and no CA roots.
+	_ "golang.org/x/crypto/x509roots/fallback" // The image has no CA roots.
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"

@@ -7,10 +7,9 @@ import (
 	"os/signal"
 	"path/filepath"
 	"syscall"
-	_ "time/tzdata" // A CI image may have no zone files,
 
 	"github.com/spf13/cobra"
-	_ "golang.org/x/crypto/x509roots/fallback" // and no CA roots.
+	_ "golang.org/x/crypto/x509roots/fallback" // A CI image may have no CA roots.
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"crawloperator.dev/operator/internal/cli"

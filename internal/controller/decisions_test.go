@@ -158,6 +158,14 @@ func TestWaitsBecomeProblemsInTime(t *testing.T) {
 	}
 }
 
+func TestTheNextAttemptIsTheFirstOfAnyIdleShard(t *testing.T) {
+	in := func(d time.Duration) *shard { return reportedShard(idle(noon.Add(d))) }
+	v := viewOf(in(2*time.Hour), in(time.Hour), reportedShard(finished(1)), in(3*time.Hour))
+	if got := v.nextAttempt(); got == nil || !got.Time.Equal(noon.Add(time.Hour)) {
+		t.Errorf("next attempt at %v", got)
+	}
+}
+
 func TestFollowSchedule(t *testing.T) {
 	hourly := func(t time.Time) time.Time { return t.Truncate(time.Hour).Add(time.Hour) }
 	for name, test := range map[string]struct {

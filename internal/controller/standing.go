@@ -103,13 +103,15 @@ func (v *view) working(busy []*shard, progress *api.Progress) standing {
 
 // nextAttempt returns when the first of the idle shards has work again.
 func (v *view) nextAttempt() *metav1.Time {
-	var idle []api.Progress
+	var first *metav1.Time
 	for _, s := range v.members() {
 		if s.is(api.Idle) && !s.ended() && !v.closed() {
-			idle = append(idle, api.Progress{NextAttemptTime: s.object.Status.NextAttemptTime})
+			if next := s.object.Status.NextAttemptTime; first == nil || next.Before(first) {
+				first = next
+			}
 		}
 	}
-	return status.Merge(idle).NextAttemptTime
+	return first
 }
 
 // obstacle returns the first thing that the job waits for someone to put right, or nil.

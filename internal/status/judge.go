@@ -18,10 +18,10 @@ type Verdict struct {
 
 // The reasons of verdicts, beside those of faults.
 const (
-	ReasonSucceeded          = "Succeeded"
-	ReasonTooManyDeadLetters = "TooManyDeadLetters"
-	ReasonNothingSucceeded   = "NothingSucceeded"
-	ReasonNoRecords          = "NoRecords"
+	reasonSucceeded          = "Succeeded"
+	reasonTooManyDeadLetters = "TooManyDeadLetters"
+	reasonNothingSucceeded   = "NothingSucceeded"
+	reasonNoRecords          = "NoRecords"
 )
 
 // Judge gives the verdict on a finished run. The spec has its defaults filled in.
@@ -31,20 +31,20 @@ func Judge(spec *api.CrawlJobSpec, p *api.Progress) Verdict {
 	case len(p.Faults) > 0:
 		return failed(p.Faults[0].Reason, "%s", p.Faults[0].Message)
 	case c.DeadLettered*100 > int64(*spec.MaxFailedPercent)*c.Total:
-		return failed(ReasonTooManyDeadLetters, "More than %d%% (spec.maxFailedPercent) of the URLs failed. %s",
+		return failed(reasonTooManyDeadLetters, "More than %d%% (spec.maxFailedPercent) of the URLs failed. %s",
 			*spec.MaxFailedPercent, DeadLetters(p))
 	case c.Total == 0:
-		return failed(ReasonNothingSucceeded, "There was no URL to fetch. Check spec.urls and the content of spec.sources.")
+		return failed(reasonNothingSucceeded, "There was no URL to fetch. Check spec.urls and the content of spec.sources.")
 	case c.Succeeded == 0:
-		return failed(ReasonNothingSucceeded,
+		return failed(reasonNothingSucceeded,
 			`No URL succeeded: %d gone, %d skipped, %d dead-lettered. "kubectl crawl urls" gives each one's reason.`,
 			c.Gone, c.Skipped, c.DeadLettered)
 	case len(spec.Extract) > 0 && c.Records == 0:
-		return failed(ReasonNoRecords,
+		return failed(reasonNoRecords,
 			"spec.extract gave no record from %s, of which %d matched no urlPattern. Check its patterns and selectors.",
 			Count(c.Succeeded, "page"), c.Unmatched)
 	}
-	return Verdict{Reason: ReasonSucceeded, Message: fmt.Sprintf("%d of %s succeeded, giving %s.",
+	return Verdict{Reason: reasonSucceeded, Message: fmt.Sprintf("%d of %s succeeded, giving %s.",
 		c.Succeeded, Count(c.Total, "URL"), Count(c.Records, "record"))}
 }
 

@@ -16,16 +16,10 @@ const (
 	maxNotices = 10
 )
 
-// byUrgency lists the activities so that a later one prevails in a merge. A shard that has not reported yet
-// keeps the whole from being at rest.
-var byUrgency = []api.Activity{api.Finished, api.Paused, api.Idle, "", api.Working}
-
-// Merge sums the progress of one run's shards.
+// Merge sums the progress of one run's shards. It leaves out what is acted on shard by shard: Activity,
+// NextAttemptTime, Holds, Delivered and each category's Recent.
 func Merge(shards []api.Progress) api.Progress {
-	if len(shards) == 0 {
-		return api.Progress{}
-	}
-	sum := api.Progress{Activity: api.Finished, Delivered: true}
+	var sum api.Progress
 	for i := range shards {
 		add(&sum, &shards[i])
 	}
@@ -43,19 +37,12 @@ func Merge(shards []api.Progress) api.Progress {
 
 func add(sum, p *api.Progress) {
 	sum.Run = max(sum.Run, p.Run)
-	if slices.Index(byUrgency, p.Activity) > slices.Index(byUrgency, sum.Activity) {
-		sum.Activity = p.Activity
-	}
-	if next := p.NextAttemptTime; next != nil && (sum.NextAttemptTime == nil || next.Before(sum.NextAttemptTime)) {
-		sum.NextAttemptTime = next
-	}
 	addCounts(&sum.Counts, p.Counts)
 	for _, e := range p.Errors {
 		sum.Errors = addCategory(sum.Errors, e)
 	}
 	sum.Hosts = append(sum.Hosts, p.Hosts...)
 	sum.URLs = append(sum.URLs, p.URLs...)
-	sum.Holds = addNotices(sum.Holds, p.Holds)
 	sum.Faults = addNotices(sum.Faults, p.Faults)
 	sum.Limits = addNotices(sum.Limits, p.Limits)
 	sum.PagesPerMinute += p.PagesPerMinute
@@ -64,7 +51,6 @@ func add(sum, p *api.Progress) {
 	sum.PausedHosts += p.PausedHosts
 	sum.OpenBreakers += p.OpenBreakers
 	addLatency(&sum.Latency, p.Latency)
-	sum.Delivered = sum.Delivered && p.Delivered
 }
 
 func addCounts(sum *api.Counts, c api.Counts) {
@@ -83,11 +69,11 @@ func addCounts(sum *api.Counts, c api.Counts) {
 func addCategory(all []api.CategoryProgress, e api.CategoryProgress) []api.CategoryProgress {
 	i := slices.IndexFunc(all, func(have api.CategoryProgress) bool { return have.Category == e.Category })
 	if i < 0 {
+		e.Recent = 0
 		return append(all, e)
 	}
 	sum := &all[i]
 	sum.Attempts += e.Attempts
-	sum.Recent += e.Recent
 	sum.Retrying += e.Retrying
 	sum.DeadLettered += e.DeadLettered
 	if later(e.LastTime, sum.LastTime) {

@@ -24,40 +24,26 @@ func TestMergeSums(t *testing.T) {
 			Attempts: n, Records: n, Unmatched: n,
 		}
 	}
-	progress := func(n int64, next, last *metav1.Time, reason string) api.Progress {
+	progress := func(n int64, last *metav1.Time, reason string) api.Progress {
 		return api.Progress{
-			Run: 2, Activity: api.Idle, Counts: counts(n), NextAttemptTime: next,
+			Run: 2, Counts: counts(n),
 			PagesPerMinute: n, Retries: n, Requeues: n, PausedHosts: n, OpenBreakers: n,
 			Latency: api.Latency{Buckets: []int64{n, n}, SumMillis: n},
 			Faults:  []api.Notice{{Reason: api.FaultSourceUnreadable, Message: "No list."}},
 			Errors: []api.CategoryProgress{
-				{Category: api.Server, Attempts: n, Recent: n, Retrying: n, DeadLettered: n, LastTime: last, LastReason: reason},
+				{Category: api.Server, Attempts: n, Retrying: n, DeadLettered: n, LastTime: last, LastReason: reason},
 			},
 		}
 	}
-	a, b := progress(1, at(9), at(2), "Later"), progress(2, at(5), at(1), "Earlier")
-	a.Delivered = true
+	a, b := progress(1, at(2), "Later"), progress(2, at(1), "Earlier")
+	a.Errors[0].Recent = 1
 	for _, shards := range [][]api.Progress{{a, b}, {b, a}} {
-		if diff := cmp.Diff(progress(3, at(5), at(2), "Later"), Merge(shards)); diff != "" {
+		if diff := cmp.Diff(progress(3, at(2), "Later"), Merge(shards)); diff != "" {
 			t.Error(diff)
 		}
 	}
 	if a.Errors[0].Attempts != 1 || a.Latency.Buckets[0] != 1 {
 		t.Error("Merge changed its input")
-	}
-}
-
-func TestMergeActivity(t *testing.T) {
-	for _, test := range [][3]api.Activity{
-		{api.Finished, api.Finished, api.Finished},
-		{api.Finished, api.Paused, api.Paused},
-		{api.Idle, api.Paused, api.Idle},
-		{api.Idle, api.Working, api.Working},
-		{api.Finished, "", ""},
-	} {
-		if got := Merge([]api.Progress{{Activity: test[0]}, {Activity: test[1]}}).Activity; got != test[2] {
-			t.Errorf("%q: got %q", test, got)
-		}
 	}
 }
 
@@ -89,17 +75,17 @@ func TestJudge(t *testing.T) {
 		faults  []api.Notice
 		want    string
 	}{
-		"at the limit":    {counts: api.Counts{Total: 1000, Succeeded: 900, DeadLettered: 100}, want: ReasonSucceeded},
-		"just over":       {counts: api.Counts{Total: 1000, Succeeded: 899, DeadLettered: 101}, want: ReasonTooManyDeadLetters},
-		"404s are fine":   {counts: api.Counts{Total: 10, Succeeded: 1, Gone: 9}, want: ReasonSucceeded},
-		"all gone":        {counts: api.Counts{Total: 10, Gone: 10}, want: ReasonNothingSucceeded},
-		"no URL":          {want: ReasonNothingSucceeded},
-		"no record":       {counts: api.Counts{Total: 1, Succeeded: 1}, extract: []api.Extract{{}}, want: ReasonNoRecords},
+		"at the limit":    {counts: api.Counts{Total: 1000, Succeeded: 900, DeadLettered: 100}, want: reasonSucceeded},
+		"just over":       {counts: api.Counts{Total: 1000, Succeeded: 899, DeadLettered: 101}, want: reasonTooManyDeadLetters},
+		"404s are fine":   {counts: api.Counts{Total: 10, Succeeded: 1, Gone: 9}, want: reasonSucceeded},
+		"all gone":        {counts: api.Counts{Total: 10, Gone: 10}, want: reasonNothingSucceeded},
+		"no URL":          {want: reasonNothingSucceeded},
+		"no record":       {counts: api.Counts{Total: 1, Succeeded: 1}, extract: []api.Extract{{}}, want: reasonNoRecords},
 		"a fault decides": {counts: api.Counts{Total: 1, Succeeded: 1}, faults: []api.Notice{{Reason: "Why", Message: "."}}, want: "Why"},
 	} {
 		spec := &api.CrawlJobSpec{Crawl: api.Crawl{Extract: test.extract}}
 		got := Judge(spec.WithDefaults(), &api.Progress{Counts: test.counts, Faults: test.faults})
-		if got.Reason != test.want || got.Failed != (test.want != ReasonSucceeded) || got.Message == "" {
+		if got.Reason != test.want || got.Failed != (test.want != reasonSucceeded) || got.Message == "" {
 			t.Errorf("%s: %+v", name, got)
 		}
 	}
