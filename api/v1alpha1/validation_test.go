@@ -1,7 +1,9 @@
 package v1alpha1_test
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -139,25 +141,39 @@ func checkVerdicts(t *testing.T, plural, kind string, verdicts []verdict) {
 	}
 }
 
-func TestExamplesAndSamplesApply(t *testing.T) {
-	for _, pattern := range []string{"testdata/*.yaml", "../../config/samples/*.yaml", "../../../shared/examples/*.yaml"} {
-		paths, _ := filepath.Glob(pattern)
-		for _, path := range paths {
-			text, err := os.ReadFile(path)
-			if err != nil {
-				t.Fatal(err)
-			}
-			if _, err := loadLocally(text); err != nil {
-				t.Errorf("%s: %v", path, err)
-			}
-			for document := range strings.SplitSeq(string(text), "\n---\n") {
-				for kind, plural := range map[string]string{"CrawlJob": jobs, "RetryPolicy": policies} {
-					if !strings.Contains(document, "\nkind: "+kind) {
-						continue
-					}
-					if _, err := admit(t, plural, fromYAML(t, document)); err != nil {
-						t.Errorf("%s: %v", path, err)
-					}
+func TestSamplesApply(t *testing.T) {
+	checkFolderApplies(t, "testdata")
+	checkFolderApplies(t, "../../config/samples")
+}
+
+func TestExamplesApply(t *testing.T) {
+	const examples = "../../../shared/examples"
+	if _, err := os.Stat(examples); errors.Is(err, fs.ErrNotExist) {
+		t.Skipf("%s, which is outside the repository, is absent", examples)
+	}
+	checkFolderApplies(t, examples)
+}
+
+func checkFolderApplies(t *testing.T, folder string) {
+	paths, _ := filepath.Glob(filepath.Join(folder, "*.yaml"))
+	if len(paths) == 0 {
+		t.Errorf("found no manifest in %s", folder)
+	}
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := loadLocally(text); err != nil {
+			t.Errorf("%s: %v", path, err)
+		}
+		for document := range strings.SplitSeq(string(text), "\n---\n") {
+			for kind, plural := range map[string]string{"CrawlJob": jobs, "RetryPolicy": policies} {
+				if !strings.Contains(document, "\nkind: "+kind) {
+					continue
+				}
+				if _, err := admit(t, plural, fromYAML(t, document)); err != nil {
+					t.Errorf("%s: %v", path, err)
 				}
 			}
 		}

@@ -92,7 +92,11 @@ func TestEveryReasonIsInTheManual(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, match := range constant.FindAllStringSubmatch(string(source), -1) {
+		matches := constant.FindAllStringSubmatch(string(source), -1)
+		if len(matches) == 0 {
+			t.Errorf("found no reason in %s", file)
+		}
+		for _, match := range matches {
 			if !strings.Contains(string(manual), "`"+match[1]+"`") {
 				t.Errorf("%s, of %s, is not explained", match[1], file)
 			}

@@ -11,7 +11,6 @@ import (
 
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/plan"
-	"crawloperator.dev/operator/internal/retry"
 )
 
 var (
@@ -50,7 +49,7 @@ func mustCompile(t *testing.T, text string) *Set {
 		}
 	}
 	for _, policy := range set.Policies {
-		if _, err := retry.Compile(&policy.Spec); err != nil {
+		if _, err := plan.CompilePolicy(&policy.Spec); err != nil {
 			t.Errorf("RetryPolicy %s: %v", policy.Name, err)
 		}
 	}
@@ -116,7 +115,7 @@ func TestMigratedPoliciesWaitAsTheirLibrariesDo(t *testing.T) {
 		t.Fatalf("the page has %d policies, want %d", len(set.Policies), len(want))
 	}
 	for _, object := range set.Policies {
-		policy, err := retry.Compile(&object.Spec)
+		policy, err := plan.CompilePolicy(&object.Spec)
 		if err != nil {
 			t.Fatal(err)
 		}
