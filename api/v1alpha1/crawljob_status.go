@@ -98,6 +98,8 @@ type RunStatus struct {
 	StartTime *metav1.Time `json:"startTime,omitempty"`
 	// CompletionTime is when it ended.
 	CompletionTime *metav1.Time `json:"completionTime,omitempty"`
+	// PendingWork is a digest of an edit or a redrive that a shard has not been given, as when admission refuses it.
+	PendingWork string `json:"pendingWork,omitempty"`
 }
 
 // CategoryStatus sums up one category's failures.

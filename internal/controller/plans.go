@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"slices"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
@@ -64,7 +65,7 @@ func (v *view) nextPlan(running *api.CrawlShardSpec) *api.CrawlShardSpec {
 // reopens reports whether a finished run has something to do again. Settings that only govern work, such as a
 // policy that a thousand finished jobs share, wait until there is some.
 func (v *view) reopens(running, next *api.CrawlShardSpec, redriven bool) bool {
-	if running != nil && !sameWork(running, next) {
+	if running != nil && v.inputs.usable && workOf(next) != cmp.Or(v.run().PendingWork, workOf(running)) {
 		return true
 	}
 	if v.run().Reason == api.FaultDeadlineExceeded && !v.edited() && (running != nil || !redriven) {
@@ -73,9 +74,25 @@ func (v *view) reopens(running, next *api.CrawlShardSpec, redriven bool) bool {
 	return !v.allEnded()
 }
 
-func sameWork(a, b *api.CrawlShardSpec) bool {
-	return a.OldestRun == b.OldestRun && slices.Equal(a.ConfigMapDigests, b.ConfigMapDigests) &&
-		same(&a.Crawl, &b.Crawl) && same(a.Redrives, b.Redrives)
+// workOf identifies what a plan asks to be done, apart from the settings that govern it.
+func workOf(spec *api.CrawlShardSpec) string {
+	return digest(spec.OldestRun, spec.ConfigMapDigests, &spec.Crawl, spec.Redrives)
+}
+
+// notePendingWork records work that a shard's stored spec lacks. Otherwise a run whose shard cannot be updated
+// would take the same edit for a new one at every deadline.
+func (v *view) notePendingWork() {
+	run := v.run()
+	if run == nil || v.closed() {
+		return
+	}
+	run.PendingWork = ""
+	for _, s := range v.members() {
+		if s.object != nil && s.newPlan != nil && workOf(s.newPlan) != workOf(&s.object.Spec) {
+			run.PendingWork = workOf(s.newPlan)
+			return
+		}
+	}
 }
 
 func (v *view) assign(next *api.CrawlShardSpec) {
@@ -105,7 +122,7 @@ func (v *view) parkShards(givenUp func(*shard) bool) {
 
 func (v *view) allEnded() bool {
 	members := v.members()
-	return len(members) > 0 && !slices.ContainsFunc(members, func(s *shard) bool {
+	return len(members) > 0 && v.run().PendingWork == "" && !slices.ContainsFunc(members, func(s *shard) bool {
 		return !s.ended() || s.plan().Run != v.status.Run
 	})
 }

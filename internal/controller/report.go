@@ -12,6 +12,7 @@ import (
 
 // report fills in the status from the shards, and judges the run if no work remains.
 func (v *view) report(progress *api.Progress) standing {
+	v.notePendingWork()
 	verdict := v.judge(progress)
 	now := v.standing(progress, verdict)
 	if run := v.run(); run != nil && verdict == nil {

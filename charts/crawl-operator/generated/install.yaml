@@ -1488,6 +1488,11 @@ spec:
                         with.
                       format: int64
                       type: integer
+                    pendingWork:
+                      description: PendingWork is a digest of an edit or a redrive
+                        that a shard has not been given, as when admission refuses
+                        it.
+                      type: string
                     phase:
                       description: Phase is how it ended, or stands.
                       type: string

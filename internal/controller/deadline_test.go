@@ -1,0 +1,59 @@
+package controller
+
+import (
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	api "crawloperator.dev/operator/api/v1alpha1"
+)
+
+// reconcileRefused plays a reconcile in which admission refuses every new plan, and returns the run as stored.
+func reconcileRefused(v *view) api.RunStatus {
+	v.spec = v.job.Spec.WithDefaults()
+	for _, s := range v.shards {
+		s.newPlan, s.problem = nil, nil
+	}
+	v.planShards()
+	for _, s := range v.shards {
+		if s.newPlan != nil {
+			s.problem = problemf(reasonAdmissionRefused, "Refused.")
+		}
+	}
+	v.job.Status = *statusOf(v).DeepCopy()
+	return *v.run()
+}
+
+func TestARefusedEditFailsAtItsDeadlineAndStaysFailed(t *testing.T) {
+	for name, progress := range map[string]api.Progress{"working": working(1), "finished": finished(1)} {
+		t.Run(name, func(t *testing.T) {
+			v := viewOf(reportedShard(progress))
+			v.job.Spec.Deadline, v.job.Spec.URLs = &metav1.Duration{Duration: 2 * time.Hour}, []string{"https://shop.example/new"}
+			expect := func(when, reason string) {
+				t.Helper()
+				if run := reconcileRefused(v); run.Reason != reason || (run.CompletionTime == nil) != (reason == "") {
+					t.Fatalf("%s, the run is %s", when, encode(run))
+				}
+				checkInvariants(t, v.job)
+			}
+			expect("at first", "")
+			v.now = noon.Add(time.Hour + deadlineGrace)
+			expect("at the deadline", api.FaultDeadlineExceeded)
+			expect("after it", api.FaultDeadlineExceeded)
+			v.inputs = inputs{problem: problemf(reasonPolicyNotFound, "Missing.")}
+			expect("with a broken input", api.FaultDeadlineExceeded)
+			v.inputs = inputs{usable: true}
+			expect("with that mended", api.FaultDeadlineExceeded)
+			v.inputs.digests = []api.ConfigMapDigest{{SHA256: "new"}}
+			expect("with a new list", "")
+
+			s := v.shards[0]
+			s.object.Spec, s.object.Status.Activity = *s.newPlan, api.Finished
+			s.object.Status.Counts = finished(2).Counts
+			if run := reconcileRefused(v); run.Phase != api.PhaseSucceeded || run.PendingWork != "" {
+				t.Errorf("once the shard has done the work, the run is %s", encode(run))
+			}
+		})
+	}
+}
