@@ -52,10 +52,17 @@ func (v *view) expired() bool {
 		return false
 	}
 	for _, s := range v.members() {
-		stuck := v.problemOf(s) != nil || !v.inputs.usable && !s.reported()
+		stuck := v.problemOf(s) != nil || v.turnedAway(s) || !v.inputs.usable && !s.reported()
 		if !s.ended() && !stuck {
 			return false
 		}
 	}
 	return true
+}
+
+// turnedAway reports whether the shard is backing off because pod after pod has come to nothing without crashing,
+// as when the kubelet rejects or evicts each one.
+func (v *view) turnedAway(s *shard) bool {
+	state := s.podState()
+	return (state == podAbsent || state == podEnded) && s.restarts.fruitless() > 0 && v.now.Before(s.restarts.NotBefore)
 }

@@ -1,9 +1,11 @@
 package controller
 
 import (
+	"strings"
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
@@ -55,5 +57,33 @@ func TestARefusedEditFailsAtItsDeadlineAndStaysFailed(t *testing.T) {
 				t.Errorf("once the shard has done the work, the run is %s", encode(run))
 			}
 		})
+	}
+}
+
+func TestDeadlineEndsARunWhosePodsAreAlwaysTurnedAway(t *testing.T) {
+	rejected := podIn(corev1.PodFailed, corev1.ContainerState{})
+	rejected.Status.Reason = "OutOfcpu"
+	for name, test := range map[string]struct {
+		pod    *corev1.Pod
+		starts int
+		fails  bool
+		words  string
+	}{
+		"rejected once":          {pod: rejected, starts: 1},
+		"rejected every time":    {pod: rejected, starts: freeStarts + 1, fails: true, words: "(OutOfcpu)"},
+		"deleted every time":     {starts: freeStarts + 1, fails: true, words: "still waiting"},
+		"the latest pod is well": {pod: podIn(corev1.PodRunning, corev1.ContainerState{}), starts: freeStarts + 1},
+	} {
+		s := reportedShard(working(1))
+		s.pod = test.pod
+		for range test.starts {
+			s.restarts.started(noon)
+		}
+		v := viewOf(s)
+		v.spec.Deadline = &metav1.Duration{Duration: time.Minute}
+		got := v.judge(new(v.progress()))
+		if (got != nil) != test.fails || test.fails && (got.Reason != api.FaultDeadlineExceeded || !strings.Contains(got.Message, test.words)) {
+			t.Errorf("%s: verdict %+v", name, got)
+		}
 	}
 }

@@ -98,7 +98,12 @@ func (v *view) expiryMessage() string {
 	}
 	message := "The run was still waiting at its deadline. An edit, a redrive or a rerun tries again."
 	if wait := v.obstacle(); wait != nil {
-		message += fmt.Sprintf(" %s: %s", wait.reason, wait.message)
+		return fmt.Sprintf("%s %s: %s", message, wait.reason, wait.message)
+	}
+	for _, s := range v.members() {
+		if v.turnedAway(s) && s.pod != nil && s.pod.Status.Reason != "" {
+			return fmt.Sprintf("%s The cluster kept ending pod %s (%s).", message, s.name, quote(s.pod.Status.Reason+" "+s.pod.Status.Message))
+		}
 	}
 	return message
 }

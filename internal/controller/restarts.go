@@ -61,9 +61,14 @@ func (r *restarts) exhausted() bool {
 // started spaces out pods that come to nothing without crashing, such as those that are evicted again and again.
 func (r *restarts) started(now time.Time) {
 	r.Starts++
-	if fruitless := r.Starts - r.Crashes - freeStarts; fruitless > 0 {
-		r.NotBefore = now.Add(backoff(fruitless))
+	if n := r.fruitless(); n > 0 {
+		r.NotBefore = now.Add(backoff(n))
 	}
+}
+
+// fruitless counts the starts, beyond the free ones, that led neither to progress nor to a crash.
+func (r *restarts) fruitless() int {
+	return max(r.Starts-r.Crashes-freeStarts, 0)
 }
 
 func (r *restarts) crashed(pod types.UID, cause *problem, now time.Time) {
