@@ -13,7 +13,7 @@ import (
 
 // applySpec hands the latest spec to the engine, or leaves it for a later call if the pod is not ready for it.
 func (l *link) applySpec(ctx context.Context) error {
-	// A pod that was started for a reader opens no engine, so that reading can never change a finished run.
+	// A finished or paused shard opens no engine for a reader, so that reading cannot change it. An idle one does.
 	if l.atRest() || (l.engine != nil && !l.behind()) {
 		return nil
 	}
@@ -30,6 +30,10 @@ func (l *link) applySpec(ctx context.Context) error {
 	}
 	if lack := l.inputs.lacking(spec); lack != "" {
 		l.waitFor(lack)
+		// The plan that cannot be applied may forbid what the engine is doing, such as reaching a network.
+		if spec.Suspend || l.waitedTooLong(time.Now()) {
+			return l.stopEngine()
+		}
 		return nil
 	}
 	if err := l.volume.Prune(min(spec.OldestRun, spec.Run)); err != nil {
@@ -67,15 +71,19 @@ func (l *link) waitFor(what string) {
 // mountPatience is longer than the kubelet takes to bring a mount up to date.
 const mountPatience = 90 * time.Second
 
+func (l *link) waitedTooLong(now time.Time) bool {
+	return l.waitingFor != "" && now.Sub(l.waitingSince) >= mountPatience
+}
+
 // withWait returns status with a hold for a wait that has lasted too long, so that users see it and the deadline ends it.
 func (l *link) withWait(status api.CrawlShardStatus, now time.Time) api.CrawlShardStatus {
-	if l.waitingFor == "" || now.Sub(l.waitingSince) < mountPatience {
+	if !l.waitedTooLong(now) {
 		return status
 	}
 	if run := l.shard.Spec.Run; status.Run != run {
 		status.Progress = api.Progress{Run: run}
 	}
-	status.Activity, status.NextAttemptTime = api.Working, nil
+	status.Activity, status.PagesPerMinute, status.NextAttemptTime = api.Working, 0, nil
 	status.Holds = []api.Notice{{Reason: api.HoldInputInvalid, Message: "The fetcher is waiting for " + l.waitingFor +
 		". Check that the job's ConfigMaps exist, and delete the pod if one was replaced."}}
 	return status

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/crawl"
+	"crawloperator.dev/operator/internal/serve"
 )
 
 func TestALongWaitForAMountBecomesAHold(t *testing.T) {
@@ -30,5 +32,44 @@ func TestASuspendedShardOpensNoEngine(t *testing.T) {
 	r.start().exitsCleanly()
 	if s := r.status(); s.Activity != api.Paused || s.ObservedGeneration != 2 || s.Counts.Total != 1 {
 		t.Errorf("status is %+v", s)
+	}
+}
+
+func TestAnEngineDoesNotOutlastAPlanThatCannotBeApplied(t *testing.T) {
+	for name, test := range map[string]struct {
+		suspend, stops bool
+		waited         time.Duration
+	}{
+		"a short wait": {},
+		"a long wait":  {waited: mountPatience, stops: true},
+		"suspended":    {suspend: true, stops: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			l := &link{
+				volume: serve.NewVolume(r.pod.Data, inputs(r.pod.Inputs)), inputs: inputs(r.pod.Inputs),
+				options: crawl.Options{Logger: r.pod.Logger}, log: r.pod.Logger, shard: &api.CrawlShard{Spec: r.spec("/later")},
+			}
+			defer func() { r.check(l.stopEngine()) }()
+			apply := func() { r.check(l.applySpec(t.Context())) }
+			l.shard.Generation = 1
+			apply()
+
+			spec := &l.shard.Spec
+			l.shard.Generation, spec.Suspend = 2, test.suspend
+			spec.ConfigMapDigests = []api.ConfigMapDigest{{ConfigMapKey: api.ConfigMapKey{Name: "gone", Key: "urls.txt"}}}
+			apply()
+			l.waitingSince = l.waitingSince.Add(-test.waited)
+			apply()
+			if stopped := l.engine == nil; stopped != test.stops || (l.status.Activity == api.Paused) != test.suspend {
+				t.Fatalf("stopped: %t, status: %+v", stopped, l.status)
+			}
+
+			l.shard.Generation, spec.Suspend, spec.ConfigMapDigests = 3, false, nil
+			apply()
+			if l.engine == nil || l.status.ObservedGeneration != 3 || len(l.status.Faults) > 0 {
+				t.Errorf("with nothing lacking, status is %+v", l.status)
+			}
+		})
 	}
 }
