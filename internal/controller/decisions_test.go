@@ -51,7 +51,10 @@ func exited(code int32, reason string) corev1.ContainerState {
 
 func TestNextPodAction(t *testing.T) {
 	pending, running := podIn(corev1.PodPending, corev1.ContainerState{}), podIn(corev1.PodRunning, corev1.ContainerState{})
-	ended, sidecar := podIn(corev1.PodSucceeded, exited(0, "")), podIn(corev1.PodRunning, exited(0, ""))
+	ended, ending := podIn(corev1.PodSucceeded, exited(0, "")), podIn(corev1.PodRunning, exited(0, ""))
+	sidecar := ending.DeepCopy()
+	sidecar.Status.ContainerStatuses = append(sidecar.Status.ContainerStatuses,
+		corev1.ContainerStatus{Name: "mesh", State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}})
 	stuck := podIn(corev1.PodPending, corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ErrImagePull"}})
 	leaving := running.DeepCopy()
 	leaving.DeletionTimestamp = &metav1.Time{Time: noon}
@@ -70,6 +73,8 @@ func TestNextPodAction(t *testing.T) {
 		"never ran":             {want: startPod},
 		"drained in mid-work":   {progress: working(1), pod: ended, want: startPod},
 		"only a sidecar left":   {progress: working(1), pod: sidecar, want: startPod},
+		"a sidecar stays on":    {progress: finished(1), pod: sidecar, want: stopPod},
+		"phase not yet updated": {progress: finished(1), pod: ending, want: leavePod},
 		"last pod still leaves": {progress: working(1), pod: leaving, want: leavePod},
 		"idle, not due":         {progress: idle(noon.Add(time.Second)), pod: ended, want: leavePod},
 		"idle, due":             {progress: idle(noon), pod: ended, want: startPod},

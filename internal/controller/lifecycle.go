@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -45,6 +46,13 @@ func fetcherState(pod *corev1.Pod) corev1.ContainerState {
 	return corev1.ContainerState{}
 }
 
+// sidecarRuns looks at the containers, since a pod without a sidecar is also Running for a moment after its end.
+func sidecarRuns(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool {
+		return c.Name != fetcherContainer && c.State.Running != nil
+	})
+}
+
 type podAction int
 
 const (
@@ -65,8 +73,8 @@ func (v *view) nextPodAction(s *shard, outdated bool) podAction {
 		if wanted && !v.now.Before(s.restarts.NotBefore) && s.claimUsable() {
 			return startPod
 		}
-		// An ended pod stays for its termination message, unless it is in the claim's way.
-		if s.pod != nil && s.claimNeedsRelease() {
+		// An ended pod stays for its termination message, unless it is in the claim's way or would never stop.
+		if s.pod != nil && (s.claimNeedsRelease() || !wanted && sidecarRuns(s.pod)) {
 			return stopPod
 		}
 	case podPending:
