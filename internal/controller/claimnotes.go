@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -63,4 +64,10 @@ func (s *shard) onlyCopyOf(before string) string {
 		return noRuns
 	}
 	return strings.Join(runs, ",")
+}
+
+// claimUnmarked reports whether the shard has a claim whose annotationOnlyCopy does not name the run of its plan.
+func (s *shard) claimUnmarked() bool {
+	return s.claimUsable() &&
+		!slices.Contains(strings.Split(s.claim.Annotations[annotationOnlyCopy], ","), strconv.Itoa(int(s.plan().Run)))
 }

@@ -43,7 +43,8 @@ func (r *jobReconciler) syncShard(ctx context.Context, v *view, s *shard) error 
 }
 
 func (r *jobReconciler) syncPlan(ctx context.Context, v *view, s *shard) error {
-	if s.newPlan == nil {
+	// If the claim could not be marked, syncClaim has said why.
+	if s.newPlan == nil || s.claimUnmarked() {
 		return nil
 	}
 	var object *api.CrawlShard
