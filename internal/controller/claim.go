@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -48,7 +49,8 @@ func (r *jobReconciler) syncClaim(ctx context.Context, v *view, s *shard) error 
 	if err := change(ctx, r, s.claim, v.annotator(s)); err != nil {
 		return refusal("annotate claim "+s.name, err)
 	}
-	storage, requested := v.spec.Storage, s.claim.Spec.Resources.Requests.Storage()
+	// Shards are synced side by side, and a Quantity writes to itself when it is compared or printed.
+	storage, requested := v.spec.Storage.DeepCopy(), s.claim.Spec.Resources.Requests.Storage()
 	otherClass := storage.StorageClassName != nil && *storage.StorageClassName != s.storageClass()
 	switch {
 	case s.claimUnused() && v.isMember(s) && s.claim.Annotations[annotationStorage] != v.storageVersion():
@@ -57,7 +59,7 @@ func (r *jobReconciler) syncClaim(ctx context.Context, v *view, s *shard) error 
 		return cmp.Or(refusal("replace claim "+s.name, err), errStale)
 	case s.claimUnused(), !v.isMember(s):
 	case storage.Size.Cmp(*requested) > 0:
-		return r.growClaim(ctx, v, s)
+		return r.growClaim(ctx, s, storage.Size)
 	case s.claimGrowing():
 		s.mismatch = problemf(reasonResizing, "Claim %s is growing to %s. If its class grows only volumes that are "+
 			"not in use, suspend the job until it has.", s.name, requested)
@@ -100,8 +102,7 @@ func (r *jobReconciler) createClaim(ctx context.Context, v *view, s *shard) erro
 	return nil
 }
 
-func (r *jobReconciler) growClaim(ctx context.Context, v *view, s *shard) error {
-	size := v.spec.Storage.Size
+func (r *jobReconciler) growClaim(ctx context.Context, s *shard, size *resource.Quantity) error {
 	err := change(ctx, r, s.claim, func(claim *corev1.PersistentVolumeClaim) {
 		claim.Spec.Resources.Requests[corev1.ResourceStorage] = size.DeepCopy()
 	})

@@ -42,3 +42,19 @@ func TestNoWorkReachesAShardWhoseClaimCannotBeMarked(t *testing.T) {
 		}
 	}
 }
+
+func TestSyncingAClaimDoesNotWriteToTheSharedSize(t *testing.T) {
+	size := func() *resource.Quantity { return resource.NewQuantity(9<<30, resource.BinarySI) }
+	s := reportedShard(working(1))
+	s.claim.Spec.VolumeName = "volume"
+	s.claim.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1.5Gi")}
+	v := viewOf(s)
+	v.spec.Storage.Size = size()
+	v.annotator(s)(s.claim)
+	if err := reconcilerWithoutPatches(v).syncClaim(t.Context(), v, s); err != nil || reasonOf(s.mismatch) != reasonCannotGrow {
+		t.Fatalf("mismatch %v, error %v", s.mismatch, err)
+	}
+	if !reflect.DeepEqual(v.spec.Storage.Size, size()) {
+		t.Errorf("the size became %#v", v.spec.Storage.Size)
+	}
+}
