@@ -15,7 +15,8 @@ var adviceByReason = map[string]string{
 	failure.OutcomeUnknown:    "The server may have acted on the request. If it did not, redrive with this reason named.",
 	failure.RedirectLoop:      "Check whether the page needs a login (spec.credentials).",
 	failure.RetryAfterTooLong: "Redrive once the host's wait is over, or raise retryAfter.max in the RetryPolicy.",
-	failure.TooLarge:          "Raise spec.request.maxBodySize, then redrive.",
+	failure.TooLarge: "For a page's body, raise spec.request.maxBodySize, then redrive. " +
+		"The other limits are fixed: shorten the list's line, split the sitemap, or narrow spec.extract.",
 }
 
 var adviceByCategory = map[api.Category]string{

@@ -97,7 +97,7 @@ func TestAdvice(t *testing.T) {
 			t.Errorf("no advice for %s", category)
 		}
 	}
-	if got := Advice(api.Permanent, failure.TooLarge); !strings.Contains(got, "maxBodySize") {
-		t.Errorf("a reason's own advice was passed over for %q", got)
+	if got := Advice(api.Permanent, failure.TooLarge); !strings.Contains(got, "maxBodySize") || !strings.Contains(got, "fixed") {
+		t.Errorf("got %q, want the reason's own advice, for both kinds of limit", got)
 	}
 }
