@@ -13,7 +13,7 @@ const (
 	Idle Activity = "Idle"
 	// Paused means that the plan is suspended and nothing is in flight.
 	Paused Activity = "Paused"
-	// Finished means that every URL has its outcome and all output is delivered.
+	// Finished means that every URL has its outcome, and that all output is delivered or the deadline has passed.
 	Finished Activity = "Finished"
 )
 

@@ -65,7 +65,7 @@ func quote(message string) string {
 	return strings.TrimRight(text.Line(strings.Join(strings.Fields(message), " "), 400), ".")
 }
 
-// refusal turns the API server's refusal of a write into a problem. Other errors pass, to be retried.
+// refusal turns the API server's refusal of a read or a write into a problem. Other errors pass, to be retried.
 func refusal(action string, err error) error {
 	var answer apierrors.APIStatus
 	switch {

@@ -26,7 +26,7 @@ func (s *shard) retained(choice api.WhenDeleted) bool {
 	return (onlyCopy || !s.delivered()) && !s.claimUnused()
 }
 
-// finalize removes a deleted job's children. It waits for none of them, so it never holds up a namespace.
+// finalize removes a deleted job's children. It waits for none of them to go.
 func (r *jobReconciler) finalize(ctx context.Context, job *api.CrawlJob) error {
 	if !controllerutil.ContainsFinalizer(job, finalizer) {
 		return nil

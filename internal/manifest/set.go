@@ -56,7 +56,7 @@ func (s *Set) Secret(name string) (map[string][]byte, error) {
 	return s.secrets.get("Secret", "", name)
 }
 
-// missingError lets callers treat a missing object as they treat a file missing from a mounted volume.
+// missingError lets a caller tell a missing object, of which a dry run only warns, from an ambiguous one.
 type missingError string
 
 func (e missingError) Error() string { return string(e) }
