@@ -13,7 +13,7 @@ const (
 	Idle Activity = "Idle"
 	// Paused means that the plan is suspended and nothing is in flight.
 	Paused Activity = "Paused"
-	// Finished means that every URL has its outcome and all output is delivered.
+	// Finished means that every URL has its outcome, and that all output is delivered or the deadline has passed.
 	Finished Activity = "Finished"
 )
 
@@ -89,6 +89,11 @@ type Counts struct {
 	Records int64 `json:"records"`
 	// Unmatched counts the pages that no extract entry applied to.
 	Unmatched int64 `json:"unmatched"`
+}
+
+// Done counts the URLs that have an outcome.
+func (c *Counts) Done() int64 {
+	return c.Total - c.Pending - c.Retrying
 }
 
 // CategoryProgress sums up one category's failures.

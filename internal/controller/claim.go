@@ -3,17 +3,13 @@ package controller
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/plan"
 )
 
 func (s *shard) claimUsable() bool {
@@ -53,7 +49,8 @@ func (r *jobReconciler) syncClaim(ctx context.Context, v *view, s *shard) error 
 	if err := change(ctx, r, s.claim, v.annotator(s)); err != nil {
 		return refusal("annotate claim "+s.name, err)
 	}
-	storage, requested := v.spec.Storage, s.claim.Spec.Resources.Requests.Storage()
+	// Shards are synced side by side, and a Quantity writes to itself when it is compared or printed.
+	storage, requested := v.spec.Storage.DeepCopy(), s.claim.Spec.Resources.Requests.Storage()
 	otherClass := storage.StorageClassName != nil && *storage.StorageClassName != s.storageClass()
 	switch {
 	case s.claimUnused() && v.isMember(s) && s.claim.Annotations[annotationStorage] != v.storageVersion():
@@ -62,7 +59,7 @@ func (r *jobReconciler) syncClaim(ctx context.Context, v *view, s *shard) error 
 		return cmp.Or(refusal("replace claim "+s.name, err), errStale)
 	case s.claimUnused(), !v.isMember(s):
 	case storage.Size.Cmp(*requested) > 0:
-		return r.growClaim(ctx, v, s)
+		return r.growClaim(ctx, s, storage.Size)
 	case s.claimGrowing():
 		s.mismatch = problemf(reasonResizing, "Claim %s is growing to %s. If its class grows only volumes that are "+
 			"not in use, suspend the job until it has.", s.name, requested)
@@ -105,37 +102,7 @@ func (r *jobReconciler) createClaim(ctx context.Context, v *view, s *shard) erro
 	return nil
 }
 
-// annotator writes on a claim what must be known of it once the job and its shards are gone.
-func (v *view) annotator(s *shard) func(*corev1.PersistentVolumeClaim) {
-	return func(claim *corev1.PersistentVolumeClaim) {
-		metav1.SetMetaDataAnnotation(&claim.ObjectMeta, api.AnnotationImage, v.options.FetcherImage)
-		claim.Annotations[api.AnnotationPullSecrets] = strings.Join(v.options.ImagePullSecrets, ",")
-		// An edit that drops the tolerations does not move the volume, so the last ones stay.
-		if tolerations := v.spec.Fetchers.Tolerations; len(tolerations) > 0 {
-			claim.Annotations[api.AnnotationTolerations] = string(encode(tolerations))
-		}
-		claim.Annotations[annotationOnlyCopy] = s.onlyCopyOf(claim.Annotations[annotationOnlyCopy])
-		claim.Annotations[api.AnnotationRuns] = string(encode(v.layouts(s, plan.AnnotatedLayouts(claim))))
-	}
-}
-
-// layouts describes the runs that status lists. A run keeps its first bucket, as its fetchers keep its first prefix.
-func (v *view) layouts(s *shard, before map[int32]plan.Layout) map[int32]plan.Layout {
-	layouts := map[int32]plan.Layout{}
-	for _, run := range v.status.Runs {
-		bucket := before[run.Run].Bucket
-		if own := s.plan(); bucket == nil && own.Run == run.Run {
-			bucket = own.Crawl.Output.Bucket
-		}
-		if run.Shards > 0 {
-			layouts[run.Run] = plan.Layout{Shards: run.Shards, Bucket: bucket}
-		}
-	}
-	return layouts
-}
-
-func (r *jobReconciler) growClaim(ctx context.Context, v *view, s *shard) error {
-	size := v.spec.Storage.Size
+func (r *jobReconciler) growClaim(ctx context.Context, s *shard, size *resource.Quantity) error {
 	err := change(ctx, r, s.claim, func(claim *corev1.PersistentVolumeClaim) {
 		claim.Spec.Resources.Requests[corev1.ResourceStorage] = size.DeepCopy()
 	})

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/plan"
 )
 
 var noon = time.Date(2027, 1, 2, 12, 0, 0, 0, time.UTC)
@@ -52,7 +51,10 @@ func exited(code int32, reason string) corev1.ContainerState {
 
 func TestNextPodAction(t *testing.T) {
 	pending, running := podIn(corev1.PodPending, corev1.ContainerState{}), podIn(corev1.PodRunning, corev1.ContainerState{})
-	ended, sidecar := podIn(corev1.PodSucceeded, exited(0, "")), podIn(corev1.PodRunning, exited(0, ""))
+	ended, ending := podIn(corev1.PodSucceeded, exited(0, "")), podIn(corev1.PodRunning, exited(0, ""))
+	sidecar := ending.DeepCopy()
+	sidecar.Status.ContainerStatuses = append(sidecar.Status.ContainerStatuses,
+		corev1.ContainerStatus{Name: "mesh", State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}})
 	stuck := podIn(corev1.PodPending, corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ErrImagePull"}})
 	leaving := running.DeepCopy()
 	leaving.DeletionTimestamp = &metav1.Time{Time: noon}
@@ -71,6 +73,8 @@ func TestNextPodAction(t *testing.T) {
 		"never ran":             {want: startPod},
 		"drained in mid-work":   {progress: working(1), pod: ended, want: startPod},
 		"only a sidecar left":   {progress: working(1), pod: sidecar, want: startPod},
+		"a sidecar stays on":    {progress: finished(1), pod: sidecar, want: stopPod},
+		"phase not yet updated": {progress: finished(1), pod: ending, want: leavePod},
 		"last pod still leaves": {progress: working(1), pod: leaving, want: leavePod},
 		"idle, not due":         {progress: idle(noon.Add(time.Second)), pod: ended, want: leavePod},
 		"idle, due":             {progress: idle(noon), pod: ended, want: startPod},
@@ -159,6 +163,14 @@ func TestWaitsBecomeProblemsInTime(t *testing.T) {
 	}
 }
 
+func TestTheNextAttemptIsTheFirstOfAnyIdleShard(t *testing.T) {
+	in := func(d time.Duration) *shard { return reportedShard(idle(noon.Add(d))) }
+	v := viewOf(in(2*time.Hour), in(time.Hour), reportedShard(finished(1)), in(3*time.Hour))
+	if got := v.nextAttempt(); got == nil || !got.Time.Equal(noon.Add(time.Hour)) {
+		t.Errorf("next attempt at %v", got)
+	}
+}
+
 func TestFollowSchedule(t *testing.T) {
 	hourly := func(t time.Time) time.Time { return t.Truncate(time.Hour).Add(time.Hour) }
 	for name, test := range map[string]struct {
@@ -197,15 +209,6 @@ func TestRememberKeepsTheIDThatTheJobCarries(t *testing.T) {
 	if len(seen) != maxSeenIDs || len(encode(seen)) > 2<<10 || seen[0] != "from-git" ||
 		unseen(seen, id(3*maxSeenIDs-2)) || !unseen(seen, id(0)) {
 		t.Errorf("seen: %q", seen)
-	}
-}
-
-func TestAnnotatedRedriveIsStrict(t *testing.T) {
-	for _, raw := range []string{`1`, `{}`, `{"id":"1","host":["a"]}`, `{"id":"1","categories":["blocked"]}`, `{"id":"1","hosts":["a/b"]}`} {
-		job := &api.CrawlJob{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{api.AnnotationRedrive: raw}}}
-		if redrive, err := plan.AnnotatedRedrive(job); err == nil {
-			t.Errorf("%s gave %v", raw, redrive)
-		}
 	}
 }
 

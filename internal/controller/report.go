@@ -12,6 +12,7 @@ import (
 
 // report fills in the status from the shards, and judges the run if no work remains.
 func (v *view) report(progress *api.Progress) standing {
+	v.notePendingWork()
 	verdict := v.judge(progress)
 	now := v.standing(progress, verdict)
 	if run := v.run(); run != nil && verdict == nil {
@@ -97,7 +98,12 @@ func (v *view) expiryMessage() string {
 	}
 	message := "The run was still waiting at its deadline. An edit, a redrive or a rerun tries again."
 	if wait := v.obstacle(); wait != nil {
-		message += fmt.Sprintf(" %s: %s", wait.reason, wait.message)
+		return fmt.Sprintf("%s %s: %s", message, wait.reason, wait.message)
+	}
+	for _, s := range v.members() {
+		if v.turnedAway(s) && s.pod != nil && s.pod.Status.Reason != "" {
+			return fmt.Sprintf("%s The cluster kept ending pod %s (%s).", message, s.name, quote(s.pod.Status.Reason+" "+s.pod.Status.Message))
+		}
 	}
 	return message
 }

@@ -25,7 +25,7 @@ type Set struct {
 
 // PolicyFor returns the policy that a job names, else the one called "default", else an empty one.
 func (s *Set) PolicyFor(job *api.CrawlJob) (*api.RetryPolicySpec, error) {
-	name := "default"
+	name := api.DefaultPolicyName
 	if ref := job.Spec.RetryPolicyRef; ref != nil {
 		name = ref.Name
 	} else if len(s.policies.in(job.Namespace, name)) == 0 {
@@ -56,7 +56,7 @@ func (s *Set) Secret(name string) (map[string][]byte, error) {
 	return s.secrets.get("Secret", "", name)
 }
 
-// missingError lets callers treat a missing object as they treat a file missing from a mounted volume.
+// missingError lets a caller tell a missing object, of which a dry run only warns, from an ambiguous one.
 type missingError string
 
 func (e missingError) Error() string { return string(e) }
