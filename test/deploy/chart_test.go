@@ -15,7 +15,9 @@ import (
 )
 
 func helmTemplate(t *testing.T, namespace, values string) ([]byte, error) {
-	cmd := exec.Command(daemon.Need(t, "helm"), "template", "../../charts/crawl-operator", "--namespace="+namespace, "--values=-")
+	const dir = "../../charts/crawl-operator"
+	dependOn(t, dir)
+	cmd := exec.Command(daemon.Need(t, "helm"), "template", dir, "--namespace="+namespace, "--values=-")
 	cmd.Stdin = strings.NewReader(values)
 	return cmd.CombinedOutput()
 }

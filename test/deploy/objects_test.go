@@ -5,7 +5,9 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -29,6 +31,17 @@ func read(t *testing.T, file string) []byte {
 	content, err := os.ReadFile(file)
 	check(t, err)
 	return content
+}
+
+// dependOn opens every file under dir. Go's test cache sees what a test opens, but not what its subprocesses do.
+func dependOn(t *testing.T, dir string) {
+	t.Helper()
+	check(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			read(t, path)
+		}
+		return err
+	}))
 }
 
 // objects are a manifest's, by "KIND NAMESPACE/NAME".

@@ -11,6 +11,7 @@ import (
 )
 
 func TestAlertRules(t *testing.T) {
+	dependOn(t, configDir+"/monitoring")
 	out, err := exec.Command(daemon.Need(t, "promtool"), "test", "rules", configDir+"/monitoring/rules_test.yaml").CombinedOutput()
 	if err != nil {
 		t.Errorf("%v: %s", err, out)
