@@ -3,12 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
-	"crypto/x509"
 	_ "embed"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"net"
@@ -19,6 +14,8 @@ import (
 	"syscall"
 	"text/template"
 	"time"
+
+	"crawloperator.dev/operator/test/certificate"
 )
 
 //go:embed nginx.conf
@@ -100,27 +97,14 @@ func (n *nginx) configure(dir string) error {
 }
 
 func (n *nginx) certify(dir string) error {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	cert, key, err := certificate.SelfSigned(net.ParseIP(n.Hosts[0]), false)
 	if err != nil {
 		return err
 	}
-	self := &x509.Certificate{
-		IPAddresses: []net.IP{net.ParseIP(n.Hosts[0])},
-		NotBefore:   time.Now().Add(-time.Hour), NotAfter: time.Now().AddDate(0, 0, 7),
-	}
-	self.Subject.CommonName = "bench"
-	certificate, err := x509.CreateCertificate(rand.Reader, self, self, key.Public(), key)
-	if err != nil {
-		return err
-	}
-	private, err := x509.MarshalPKCS8PrivateKey(key)
-	if err != nil {
-		return err
-	}
-	n.certificate = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}))
+	n.certificate = string(cert)
 	return errors.Join(
-		os.WriteFile(filepath.Join(dir, "cert.pem"), []byte(n.certificate), 0o644),
-		os.WriteFile(filepath.Join(dir, "key.pem"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}), 0o600))
+		os.WriteFile(filepath.Join(dir, "cert.pem"), cert, 0o644),
+		os.WriteFile(filepath.Join(dir, "key.pem"), key, 0o600))
 }
 
 // cpu returns the CPU time that nginx has used so far.

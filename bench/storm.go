@@ -34,8 +34,7 @@ var (
 // floor is the least time in which a crawler could get all of a host's pages from both the limiting hosts and the
 // one that is down.
 func (w weather) floor(pages int) float64 {
-	const burst, latency = 20, 0.020
-	return max(float64(pages-burst)/w.limit, w.outage.Seconds()+float64(pages)*latency/stormPerHost)
+	return max(float64(pages-site.StormBurst)/w.limit, w.outage.Seconds()+float64(pages)*site.StormLatency.Seconds()/stormPerHost)
 }
 
 // startStorm starts a site of its own, since an outage and a log cannot be used twice.

@@ -3,9 +3,6 @@ package chaos
 
 import (
 	"flag"
-	"fmt"
-	"os"
-	"strings"
 	"testing"
 
 	"github.com/go-logr/logr"
@@ -111,13 +108,8 @@ func (r *rig) managerLog() string {
 	return r.getRaw("/api/v1/namespaces/" + harness.ManagerNamespace + "/pods/manager/log")
 }
 
-// peakMiB returns the most memory that the process has had resident, as Linux reports it.
 func (r *rig) peakMiB(c podrunner.Container) int {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", c.PID()))
+	peak, err := harness.PeakMiB(c.PID())
 	r.must(err)
-	_, peak, _ := strings.Cut(string(status), "VmHWM:")
-	var kib int
-	_, err = fmt.Sscan(peak, &kib)
-	r.must(err)
-	return kib >> 10
+	return peak
 }

@@ -1,5 +1,5 @@
-// Package daemon runs real servers for the length of a test: nginx, tinyproxy and SeaweedFS. A test is skipped if the
-// program that it needs is not on PATH.
+// Package daemon runs real servers for the length of a test: nginx, tinyproxy, SeaweedFS, Prometheus and Alertmanager.
+// A test is skipped if the program that it needs is not on PATH.
 package daemon
 
 import (
@@ -8,11 +8,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
-	"time"
-)
 
-// patience bounds the wait for a server to start. It is long because a wait that succeeds never spends it.
-const patience = 2 * time.Minute
+	"crawloperator.dev/operator/test/poll"
+)
 
 // Process is a server with a folder of its own.
 type Process struct {
@@ -78,12 +76,9 @@ func (p *Process) Stop() {
 
 func (p *Process) await(ready func() error) {
 	p.t.Helper()
-	start := time.Now()
-	for err := ready(); err != nil; err = ready() {
-		if time.Since(start) > patience {
-			p.t.Fatalf("%s did not start: %v", p.program, err)
-		}
-		time.Sleep(min(10*time.Millisecond+time.Since(start)/4, time.Second))
+	var err error
+	if !poll.Until(func() bool { err = ready(); return err == nil }) {
+		p.t.Fatalf("%s did not start: %v", p.program, err)
 	}
 }
 

@@ -1,20 +1,15 @@
 package daemon
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
-	"crypto/x509"
 	"encoding/json"
-	"encoding/pem"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
+
+	"crawloperator.dev/operator/test/certificate"
 )
 
 // Nginx serves one folder at two origins.
@@ -57,12 +52,13 @@ func StartNginx(t testing.TB, host, root string) *Nginx {
 	addresses := freeAddresses(t, host, 2)
 	plain, secure := addresses[0].String(), addresses[1].String()
 	p := newProcess(t, secure, "nginx", "-p", ".", "-c", "nginx.conf", "-e", "stderr")
-	certificate, key := selfSigned(t, addresses[1].IP)
-	p.write("tls.crt", certificate)
+	cert, key, err := certificate.SelfSigned(addresses[1].IP, true)
+	check(t, err)
+	p.write("tls.crt", cert)
 	p.write("tls.key", key)
 	p.write("nginx.conf", fmt.Appendf(nil, nginxConfig, root, plain, secure))
 	p.Start()
-	return &Nginx{Plain: "http://" + plain, Secure: "https://" + secure, Certificate: string(certificate), process: p}
+	return &Nginx{Plain: "http://" + plain, Secure: "https://" + secure, Certificate: string(cert), process: p}
 }
 
 // TakeLog returns the requests since the last call.
@@ -81,20 +77,4 @@ func (n *Nginx) TakeLog() []Access {
 	}
 	check(t, os.Truncate(filepath.Join(n.process.dir, "access.log"), 0))
 	return log
-}
-
-func selfSigned(t testing.TB, ip net.IP) (certificate, key []byte) {
-	t.Helper()
-	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	check(t, err)
-	template := &x509.Certificate{
-		IPAddresses: []net.IP{ip}, NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true,
-	}
-	template.Subject.CommonName = "test"
-	certificate, err = x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
-	check(t, err)
-	key, err = x509.MarshalPKCS8PrivateKey(private)
-	check(t, err)
-	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}),
-		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})
 }

@@ -9,8 +9,8 @@ import (
 	"crawloperator.dev/operator/test/site"
 )
 
-// StartTinyproxy starts an HTTP proxy at the IP address host. Each setting is a line of its configuration.
-func StartTinyproxy(t testing.TB, host string, settings ...string) *Process {
+// startTinyproxy starts an HTTP proxy at the IP address host. Each setting is a line of its configuration.
+func startTinyproxy(t testing.TB, host string, settings ...string) *Process {
 	t.Helper()
 	address := freeAddresses(t, host, 1)[0]
 	p := newProcess(t, address.String(), "tinyproxy", "-d", "-c", "tinyproxy.conf")
@@ -35,7 +35,7 @@ func StartTroubledPool(t testing.TB, host string, s *site.Site) *TroubledPool {
 	t.Helper()
 	pool := &TroubledPool{Password: "canary-of-the-proxies", t: t, site: s}
 	start := func(name string) (*Process, string) {
-		p := StartTinyproxy(t, host, fmt.Sprintf("ViaProxyName %q", name), "BasicAuth crawler "+pool.Password)
+		p := startTinyproxy(t, host, fmt.Sprintf("ViaProxyName %q", name), "BasicAuth crawler "+pool.Password)
 		return p, "http://crawler:" + pool.Password + "@" + p.Address
 	}
 	var dead *Process

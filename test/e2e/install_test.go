@@ -181,7 +181,5 @@ patches:
 		job.WaitFor(api.ConditionComplete)
 		job.ExpectRecords(urls)
 	}
-	if requests := len(f.site.Requests("", "/list/*")); requests != 4 {
-		t.Errorf("4 pages took %d requests", requests)
-	}
+	f.expectRequests("/list/*", 4)
 }

@@ -7,8 +7,6 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
-	"os"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -41,7 +39,7 @@ func TestLongLargeBodiesFitInTheDefaultMemoryLimit(t *testing.T) {
 			if limit := pod.Spec.Containers[0].Resources.Limits.Memory(); limit.Value() != 512<<20 {
 				t.Fatalf("the memory limit is %s", limit)
 			}
-			t.Logf("the fetcher peaked at %d MiB, and took %s", peakUntilExit(pid)>>20, time.Since(start))
+			t.Logf("the fetcher peaked at %d MiB, and took %s", peakUntilExit(pid), time.Since(start))
 
 			job.WaitForNoPod()
 			if ended := job.Pods()[0]; ended.UID != pod.UID || ended.Status.Phase != corev1.PodSucceeded {
@@ -92,18 +90,14 @@ func serveLargeBodies(t *testing.T, withLength bool) (urls []string, requests *a
 	return urls, requests
 }
 
-var highWaterMark = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
-
-// peakUntilExit follows a process to its end, and returns the most bytes that it had resident.
+// peakUntilExit follows a process to its end, and returns the most MiB that it had resident.
 func peakUntilExit(pid int) (peak int) {
 	for ; ; time.Sleep(100 * time.Millisecond) {
-		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)) // it is empty once the process has gone
-		match := highWaterMark.FindSubmatch(status)
-		if match == nil {
+		latest, err := harness.PeakMiB(pid)
+		if err != nil {
 			return peak
 		}
-		kB, _ := strconv.Atoi(string(match[1])) // the pattern admits only digits
-		peak = kB << 10
+		peak = latest
 	}
 }
 

@@ -38,9 +38,7 @@ func TestResultsAndURLsCanBeReadAtEveryStageOfAJobsLife(t *testing.T) {
 	job.ExpectRecords(all)
 	expectStates(t, job, map[api.URLState]int{api.URLSucceeded: 21})
 
-	if got := len(f.site.Requests("", "/quick/*")); got != len(quick) {
-		t.Errorf("the site had %d requests for %d pages", got, len(quick))
-	}
+	f.expectRequests("/quick/*", len(quick))
 }
 
 func expectStates(t *testing.T, job harness.Job, want map[api.URLState]int) {

@@ -129,9 +129,9 @@ type Outcome struct {
 }
 
 // URLs runs "kubectl crawl urls".
-func (j Job) URLs(flags ...string) []Outcome {
+func (j Job) URLs() []Outcome {
 	j.in.t.Helper()
-	return Decode[Outcome](j.in.t, j.in.Kubectl(append([]string{"crawl", "urls", j.name, "-o", "json"}, flags...)...))
+	return Decode[Outcome](j.in.t, j.in.Kubectl("crawl", "urls", j.name, "-o", "json"))
 }
 
 // ExpectRecords checks that the results hold exactly one record for each of the URLs, and no other.

@@ -10,10 +10,8 @@ import (
 	"time"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/test/poll"
 )
-
-// patience bounds every wait. It is long because a wait that succeeds never spends it.
-const patience = 2 * time.Minute
 
 // Namespace is one test's own namespace. Its methods end the test if they fail.
 type Namespace struct {
@@ -60,7 +58,7 @@ func (n *Namespace) Try(args ...string) (string, error) { return n.run("", args)
 
 func (n *Namespace) run(stdin string, args []string) (string, error) {
 	// Not the test's context, which has ended by the time of its clean-up.
-	ctx, cancel := context.WithTimeout(context.Background(), patience+10*time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), poll.Patience+10*time.Second)
 	defer cancel()
 	return n.cluster.Run(ctx, stdin, append(args, "--namespace="+n.Name)...)
 }
@@ -86,18 +84,14 @@ func (n *Namespace) Apply(format string, args ...any) {
 // Wait runs kubectl wait, with a condition such as "condition=Complete" or "delete", on what args name.
 func (n *Namespace) Wait(condition string, args ...string) {
 	n.t.Helper()
-	n.Kubectl(append([]string{"wait", "--for=" + condition, "--timeout=" + patience.String()}, args...)...)
+	n.Kubectl(append([]string{"wait", "--for=" + condition, "--timeout=" + poll.Patience.String()}, args...)...)
 }
 
 // Eventually waits until holds does. what completes the sentence "waiting until".
 func (n *Namespace) Eventually(what string, holds func() bool) {
 	n.t.Helper()
-	start := time.Now()
-	for !holds() {
-		if time.Since(start) > patience {
-			n.t.Fatalf("gave up waiting until %s", what)
-		}
-		time.Sleep(min(10*time.Millisecond+time.Since(start)/4, time.Second))
+	if !poll.Until(holds) {
+		n.t.Fatalf("gave up waiting until %s", what)
 	}
 }
 

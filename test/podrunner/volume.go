@@ -1,7 +1,6 @@
 package podrunner
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,7 +9,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // errMissing keeps a pod from starting. A pod that runs goes on with what it has.
@@ -56,9 +54,6 @@ func (r *Runner) volumeDir(pod *corev1.Pod, volume *corev1.Volume) (string, erro
 			return r.absent(err, volume.Secret.Optional)
 		}
 		return r.snapshot(secret.ResourceVersion, secret.Data)
-	case volume.EmptyDir != nil:
-		dir := filepath.Join(r.podDir(pod), "empty", volume.Name)
-		return dir, os.MkdirAll(dir, 0o700)
 	}
 	return "", fmt.Errorf("%w: the kind of %s is not imitated", errMissing, volume.Name)
 }
@@ -104,32 +99,4 @@ func link(target, path string) error {
 		return err
 	}
 	return os.Rename(next, path)
-}
-
-func (r *Runner) claimDir(claim *corev1.PersistentVolumeClaim) string {
-	return filepath.Join(r.dir, "claims", string(claim.UID))
-}
-
-// syncClaim binds a new claim, and lets a deleted one go, with its data, once no pod names it.
-func (r *Runner) syncClaim(ctx context.Context, claim *corev1.PersistentVolumeClaim, pods []*corev1.Pod) (err error) {
-	claims := r.client.CoreV1().PersistentVolumeClaims(claim.Namespace)
-	switch {
-	case claim.DeletionTimestamp != nil && !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return uses(pod, claim) }):
-		claim.Finalizers = slices.DeleteFunc(claim.Finalizers, func(f string) bool { return f == "kubernetes.io/pvc-protection" })
-		if _, err = claims.Update(ctx, claim, metav1.UpdateOptions{}); err == nil {
-			err = os.RemoveAll(r.claimDir(claim))
-		}
-	case claim.Status.Phase != corev1.ClaimBound:
-		claim.Status = corev1.PersistentVolumeClaimStatus{
-			Phase: corev1.ClaimBound, AccessModes: claim.Spec.AccessModes, Capacity: claim.Spec.Resources.Requests,
-		}
-		_, err = claims.UpdateStatus(ctx, claim, metav1.UpdateOptions{})
-	}
-	return err
-}
-
-func uses(pod *corev1.Pod, claim *corev1.PersistentVolumeClaim) bool {
-	return pod.Namespace == claim.Namespace && slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
-		return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.Name
-	})
 }

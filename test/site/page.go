@@ -1,7 +1,6 @@
 package site
 
 import (
-	"cmp"
 	"fmt"
 	"hash/crc32"
 	"html"
@@ -14,7 +13,7 @@ func Price(path string) int { return 1 + int(crc32.ChecksumIEEE([]byte(path))%99
 
 // render puts the price last, so that half a page lacks it and a reader gains nothing by stopping early.
 func (r *Reply) render(p page) []byte {
-	size := cmp.Or(r.Size, 4096)
+	const size = 4096
 	heading, class := "h1", "price"
 	if r.Changed {
 		heading, class = "h2", "amount"

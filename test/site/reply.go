@@ -32,8 +32,6 @@ type Reply struct {
 	Minified bool `json:"minified,omitempty"`
 	// Links are the targets of the page's links.
 	Links []string `json:"links,omitempty"`
-	// Size is roughly the page's length, 4,096 bytes if unset.
-	Size int `json:"size,omitempty"`
 }
 
 // A Fault is a way to break an answer.
@@ -51,8 +49,6 @@ const (
 	Half Fault = "Half"
 	// HalfUnframed sends half of the body, with no length or chunks, and closes the connection.
 	HalfUnframed Fault = "HalfUnframed"
-	// Drip sends a byte of the body every 100 ms.
-	Drip Fault = "Drip"
 )
 
 func (r *Reply) status() int {
@@ -78,7 +74,7 @@ func (r *Reply) body(p page) []byte {
 }
 
 // send ignores write errors, since clients that hang up are part of what the site is for.
-func (r *Reply) send(ctx context.Context, w http.ResponseWriter, p page) {
+func (r *Reply) send(w http.ResponseWriter, p page) {
 	if r.status() == 0 {
 		takeOver(w, func(conn *net.TCPConn, _ *bufio.Writer) { _ = conn.SetLinger(0) })
 		return
@@ -98,12 +94,6 @@ func (r *Reply) send(ctx context.Context, w http.ResponseWriter, p page) {
 		_, _ = r.begin(w, len(half)).Write(half)
 	case Cut:
 		_, _ = r.begin(w, len(body)).Write(half) // net/http closes the connection after a short body
-	case Drip:
-		r.begin(w, len(body))
-		for i := 0; i < len(body) && sleep(ctx, 100*time.Millisecond); i++ {
-			_, _ = w.Write(body[i : i+1])
-			_ = http.NewResponseController(w).Flush()
-		}
 	default:
 		_, _ = r.begin(w, len(body)).Write(body)
 	}

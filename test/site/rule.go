@@ -1,8 +1,10 @@
 package site
 
 import (
+	"encoding/json"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"math/rand/v2"
 	"net/http"
 	"slices"
@@ -27,7 +29,7 @@ type Rule struct {
 
 	// DownFor resets each request's connection for this long, counted from the first request that the rule matches.
 	DownFor time.Duration `json:"downFor,omitempty"`
-	// Banned are proxies that get a 403: the address that a request comes from, or a part of its Via header.
+	// Banned are proxies that get a 403: each is a part of the Via header.
 	Banned []string `json:"banned,omitempty"`
 	// Auth answers 401 to requests without these credentials.
 	Auth *Auth `json:"auth,omitempty"`
@@ -52,6 +54,15 @@ type Flaky struct {
 	Percent float64 `json:"percent"`
 	Seed    uint64  `json:"seed,omitempty"`
 	Replies []Reply `json:"replies"`
+}
+
+// ReadRules reads a JSON list of rules. Durations are in nanoseconds.
+func ReadRules(r io.Reader) ([]Rule, error) {
+	in := json.NewDecoder(r)
+	in.DisallowUnknownFields()
+	var rules []Rule
+	err := in.Decode(&rules)
+	return rules, err
 }
 
 // Add puts rules in force, each ahead of those before it, and returns a function that removes them again.

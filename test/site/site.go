@@ -12,15 +12,10 @@
 // Hosts are told apart by the Host header. A host is a 127.x.y.z address, on which URLOn starts listening, or any name
 // that resolves to the site. Storm is a ready-made set of rules, with a score.
 //
-// Every host also serves these, which are not recorded:
-//
-//	GET  /_site/log     the log, as JSON Lines
-//	PUT  /_site/rules   Set, from a JSON list of rules; durations are in nanoseconds
-//	POST /_site/revoke  RevokeTokens
+// Every host also serves the log as JSON Lines at /_site/log, and does not record that request.
 package site
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -34,11 +29,10 @@ import (
 // Site is a running site. It is safe for concurrent use.
 type Site struct {
 	address netip.AddrPort
-	control http.Handler
 
 	mu      sync.Mutex
-	servers map[netip.Addr]*http.Server // nil where connections are being refused
-	rules   []*activeRule               // newest first
+	servers map[netip.Addr]*http.Server
+	rules   []*activeRule // newest first
 	tokens  tokens
 	log     []Request
 }
@@ -50,7 +44,6 @@ func Start(address string) (*Site, error) {
 		return nil, err
 	}
 	s := &Site{address: l.Addr().(*net.TCPAddr).AddrPort(), servers: map[netip.Addr]*http.Server{}, tokens: tokens{}}
-	s.control = s.controlHandler()
 	s.serve(s.address.Addr(), l)
 	return s, nil
 }
@@ -72,9 +65,7 @@ func (s *Site) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, server := range s.servers {
-		if server != nil {
-			server.Close()
-		}
+		server.Close()
 	}
 }
 
@@ -99,23 +90,6 @@ func (s *Site) URLOn(host, path string) string {
 // Loopback returns the nth of many distinct hosts, from 127.1.0.1.
 func Loopback(n int) string { return fmt.Sprintf("127.%d.%d.%d", 1+n/250/250, n/250%250, 1+n%250) }
 
-// Refuse makes one address refuse connections, and drops those that it has, until restore is called.
-// What is refused cannot be recorded: to count the requests to a host that is down, use Rule.DownFor.
-func (s *Site) Refuse(address string) (restore func() error) {
-	ip := netip.MustParseAddr(address)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if server := s.servers[ip]; server != nil {
-		server.Close()
-	}
-	s.servers[ip] = nil
-	return func() error {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		return s.listen(ip)
-	}
-}
-
 func (s *Site) listen(ip netip.Addr) error {
 	l, err := net.Listen("tcp4", netip.AddrPortFrom(ip, s.address.Port()).String())
 	if err != nil {
@@ -128,16 +102,9 @@ func (s *Site) listen(ip netip.Addr) error {
 func (s *Site) serve(ip netip.Addr, l net.Listener) {
 	server := &http.Server{Handler: s}
 	s.servers[ip] = server
-	// Serve may not have begun when Refuse is called, and the listener must be closed by the time that returns.
-	serving := make(chan struct{})
-	server.BaseContext = func(net.Listener) context.Context {
-		close(serving)
-		return context.Background()
-	}
 	go func() {
 		if err := server.Serve(l); !errors.Is(err, http.ErrServerClosed) {
 			panic(err)
 		}
 	}()
-	<-serving
 }

@@ -38,8 +38,6 @@ func see(t *testing.T, url string, header http.Header) string {
 	t.Helper()
 	status, body, err := ask(t, http.MethodGet, url, "", header)
 	switch {
-	case errors.Is(err, syscall.ECONNREFUSED):
-		return "refused"
 	case errors.Is(err, syscall.ECONNRESET):
 		return "reset"
 	case err != nil:
@@ -59,22 +57,21 @@ func TestRules(t *testing.T) {
 		header http.Header
 		want   []string
 	}{
-		"another host":   {rule: Rule{Host: "other", DownFor: time.Hour}, want: []string{whole}},
-		"another path":   {rule: Rule{Path: "/p/", DownFor: time.Hour}, want: []string{whole}},
-		"down":           {rule: Rule{Path: "/p/*", DownFor: time.Hour}, want: []string{"reset", "reset"}},
-		"back up":        {rule: Rule{DownFor: 1}, want: []string{"reset", whole}},
-		"sequence":       {rule: Rule{Replies: []Reply{{Status: 503}, {Fault: Reset}, {}}}, want: []string{"503", "reset", whole, whole}},
-		"redirect":       {rule: once(Reply{Location: "/"}), want: []string{"302"}},
-		"cut":            {rule: once(Reply{Fault: Cut}), want: []string{"unexpected EOF"}},
-		"half":           {rule: once(Reply{Fault: Half}), want: []string{"price=false closed=false"}},
-		"half unframed":  {rule: once(Reply{Fault: HalfUnframed}), want: []string{"price=false closed=false"}},
-		"changed":        {rule: once(Reply{Changed: true}), want: []string{"price=false closed=true"}},
-		"minified":       {rule: once(Reply{Minified: true}), want: []string{"price=true closed=false"}},
-		"limit":          {rule: Rule{Limit: &Limit{PerSecond: 1e-6, Burst: 2}}, want: []string{whole, whole, "429"}},
-		"banned address": {rule: Rule{Banned: []string{"127.0.0.1"}}, want: []string{"403"}},
-		"banned proxy":   {rule: Rule{Banned: []string{"b"}}, header: http.Header{"Via": {"1.1 b"}}, want: []string{"403"}},
-		"other proxy":    {rule: Rule{Banned: []string{"b"}}, header: http.Header{"Via": {"1.1 a"}}, want: []string{whole}},
-		"no password":    {rule: Rule{Auth: &Auth{Username: "a", Password: "b"}}, want: []string{"401"}},
+		"another host":  {rule: Rule{Host: "other", DownFor: time.Hour}, want: []string{whole}},
+		"another path":  {rule: Rule{Path: "/p/", DownFor: time.Hour}, want: []string{whole}},
+		"down":          {rule: Rule{Path: "/p/*", DownFor: time.Hour}, want: []string{"reset", "reset"}},
+		"back up":       {rule: Rule{DownFor: 1}, want: []string{"reset", whole}},
+		"sequence":      {rule: Rule{Replies: []Reply{{Status: 503}, {Fault: Reset}, {}}}, want: []string{"503", "reset", whole, whole}},
+		"redirect":      {rule: once(Reply{Location: "/"}), want: []string{"302"}},
+		"cut":           {rule: once(Reply{Fault: Cut}), want: []string{"unexpected EOF"}},
+		"half":          {rule: once(Reply{Fault: Half}), want: []string{"price=false closed=false"}},
+		"half unframed": {rule: once(Reply{Fault: HalfUnframed}), want: []string{"price=false closed=false"}},
+		"changed":       {rule: once(Reply{Changed: true}), want: []string{"price=false closed=true"}},
+		"minified":      {rule: once(Reply{Minified: true}), want: []string{"price=true closed=false"}},
+		"limit":         {rule: Rule{Limit: &Limit{PerSecond: 1e-6, Burst: 2}}, want: []string{whole, whole, "429"}},
+		"banned proxy":  {rule: Rule{Banned: []string{"b"}}, header: http.Header{"Via": {"1.1 b"}}, want: []string{"403"}},
+		"other proxy":   {rule: Rule{Banned: []string{"b"}}, header: http.Header{"Via": {"1.1 a"}}, want: []string{whole}},
+		"no password":   {rule: Rule{Auth: &Auth{Username: "a", Password: "b"}}, want: []string{"401"}},
 		"password": {
 			rule: Rule{Auth: &Auth{Username: "a", Password: "b"}}, header: http.Header{"Authorization": {"Basic YTpi"}}, want: []string{whole},
 		},
@@ -111,18 +108,6 @@ func TestARevokedTokenIsRefused(t *testing.T) {
 	}
 }
 
-func TestRefuseAndRestore(t *testing.T) {
-	s := ForTest(t)
-	restore := s.Refuse("127.0.0.1")
-	before := see(t, s.URL("/"), nil)
-	if err := restore(); err != nil {
-		t.Fatal(err)
-	}
-	if after := see(t, s.URL("/"), nil); before != "refused" || after != whole {
-		t.Errorf("got %q, then %q", before, after)
-	}
-}
-
 func TestAHeldRequestIsAnsweredWhenItsRuleGoes(t *testing.T) {
 	s := ForTest(t)
 	release := s.Add(Rule{Hold: true})
@@ -138,11 +123,12 @@ func TestAHeldRequestIsAnsweredWhenItsRuleGoes(t *testing.T) {
 	}
 }
 
-func TestRulesAndLogOverHTTP(t *testing.T) {
-	s := ForTest(t)
-	if status, body, _ := ask(t, http.MethodPut, s.URL("/_site/rules"), `[{"replies":[{"status":429,"retryAfter":"7"}]}]`, nil); status != 200 {
-		t.Fatal(status, body)
+func TestRulesAndLogAsJSON(t *testing.T) {
+	rules, err := ReadRules(strings.NewReader(`[{"replies":[{"status":429,"retryAfter":"7"}]}]`))
+	if err != nil {
+		t.Fatal(err)
 	}
+	s := ForTest(t, rules...)
 	if _, _, err := ask(t, http.MethodPost, s.URL("/a?b"), "order", nil); err != nil {
 		t.Fatal(err)
 	}

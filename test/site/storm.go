@@ -7,11 +7,17 @@ import (
 	"time"
 )
 
-// Storm is 20 hosts that go wrong at once, each answering in 20 ms, with every 50th page a 404.
+// What every storm has in common.
+const (
+	StormLatency = 20 * time.Millisecond
+	StormBurst   = 20
+)
+
+// Storm is 20 hosts that go wrong at once, each answering in StormLatency, with every 50th page a 404.
 type Storm struct {
 	// Flaky hosts fail 5% of requests with a 503, a reset, a body cut short or half a page.
 	Flaky []string
-	// Limited hosts allow PerSecond requests with a burst of 20, then answer 429 with Retry-After: 2.
+	// Limited hosts allow PerSecond requests with a burst of StormBurst, then answer 429 with Retry-After: 2.
 	Limited []string
 	// Down is down for Outage from its first request, and Blocking always answers 403.
 	Down, Blocking string
@@ -58,7 +64,7 @@ func (st *Storm) Play(s *Site) (urls, recoverable []string) {
 
 func (st *Storm) rules() []Rule {
 	rules := []Rule{
-		{Latency: 20 * time.Millisecond},
+		{Latency: StormLatency},
 		{Path: "/gone/*", Replies: []Reply{{Status: http.StatusNotFound}}},
 		{Host: st.Down, DownFor: st.Outage},
 		{Host: st.Blocking, Replies: []Reply{{Status: http.StatusForbidden}}},
@@ -68,7 +74,7 @@ func (st *Storm) rules() []Rule {
 		rules = append(rules, Rule{Host: host, Path: "/p/*", Flaky: &Flaky{Percent: 5, Seed: st.Seed, Replies: faults}})
 	}
 	for _, host := range st.Limited {
-		rules = append(rules, Rule{Host: host, Limit: &Limit{PerSecond: st.PerSecond, Burst: 20, RetryAfter: "2"}})
+		rules = append(rules, Rule{Host: host, Limit: &Limit{PerSecond: st.PerSecond, Burst: StormBurst, RetryAfter: "2"}})
 	}
 	for n, host := range st.Changed {
 		rules = append(rules, Rule{Host: host, Path: "/p/*", Replies: []Reply{{Changed: true, Minified: n == 0}}})
