@@ -18,10 +18,11 @@ const (
 	leastInterval = time.Second
 )
 
-// Display follows a job: redrawn in place on a terminal, and as a line for each piece of news elsewhere. Failures to
-// write are ignored, since they are no reason to stop a crawl.
+// Display follows a job: redrawn in place on a terminal, and as a line for each piece of news elsewhere. A failure to
+// write is only kept for Err, since it is no reason to stop a crawl.
 type Display struct {
 	out io.Writer
+	err error
 	now func() time.Time
 	// drawn is the number of lines that the next drawing replaces.
 	drawn int
@@ -43,15 +44,23 @@ func (d *Display) Update(job *api.CrawlJob) {
 	lines := statusLines(job, d.now(), width)
 	lines = lines[:min(len(lines), height-1)]
 	// With wrapping off, each line takes one row however wide its characters are, so they can be counted.
-	fmt.Fprint(d.out, d.erase()+"\x1b[?7l"+paragraph(lines)+"\x1b[?7h")
+	d.write(d.erase() + "\x1b[?7l" + paragraph(lines) + "\x1b[?7h")
 	d.drawn = len(lines)
 }
 
 // Finish shows the job in full, for good.
 func (d *Display) Finish(job *api.CrawlJob) {
 	width, _, _ := terminalSize(d.out)
-	fmt.Fprint(d.out, d.erase()+paragraph(statusLines(job, d.now(), cmp.Or(width, defaultWidth))))
+	d.write(d.erase() + paragraph(statusLines(job, d.now(), cmp.Or(width, defaultWidth))))
 	d.drawn = 0
+}
+
+// Err returns the first failure to write.
+func (d *Display) Err() error { return d.err }
+
+func (d *Display) write(text string) {
+	_, err := io.WriteString(d.out, text)
+	d.err = cmp.Or(d.err, err)
 }
 
 func (d *Display) erase() string {
@@ -76,7 +85,7 @@ func (d *Display) plain(job *api.CrawlJob) {
 		if s.Counts.Total > 0 {
 			line += ": " + pace(s) + "; " + numbers
 		}
-		fmt.Fprintln(d.out, clean(line))
+		d.write(clean(line) + "\n")
 		d.standing, d.numbers, d.written = standing, numbers, now
 	}
 }

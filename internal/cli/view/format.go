@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"crawloperator.dev/operator/internal/text"
+	"crawloperator.dev/operator/internal/weburl"
 )
 
-// maxCell holds the longest URL.
-const maxCell = 8 << 10
+// maxCell holds the longest URL, with its method.
+const maxCell = len("OPTIONS ") + weburl.MaxLength
 
 func clean(s string) string { return text.Line(s, maxCell) }
 

@@ -27,8 +27,7 @@ func OutcomeRow(o *readout.Outcome, wide bool) string {
 	if o.StatusCode != 0 {
 		code = strconv.Itoa(o.StatusCode)
 	}
-	row := fmt.Sprintf(outcomeColumns, o.State, strconv.Itoa(o.Attempts), code, cmp.Or(cause(o.Category, o.Reason), "-"), request(o))
-	row = clean(row)
+	row := fmt.Sprintf(outcomeColumns, o.State, strconv.Itoa(o.Attempts), code, clean(cmp.Or(cause(o.Category, o.Reason), "-")), clean(request(o)))
 	if wide && o.FoundOn != "" {
 		row += "  found on " + clean(o.FoundOn)
 	}

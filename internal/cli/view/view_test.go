@@ -12,6 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/readout"
+	"crawloperator.dev/operator/internal/weburl"
 )
 
 var (
@@ -90,6 +92,16 @@ func TestSpan(t *testing.T) {
 	for _, want := range []string{"0s", "500ms", "10s", "1m", "1m30s", "10m", "1h", "1h30m", "1h0m10s", "10h"} {
 		if d, _ := time.ParseDuration(want); span(d) != want {
 			t.Errorf("span(%s) = %s", want, span(d))
+		}
+	}
+}
+
+func TestTheLongestURLIsShownWhole(t *testing.T) {
+	const origin = "https://shop.example/"
+	o := readout.Outcome{Method: "OPTIONS", URL: origin + strings.Repeat("x", weburl.MaxLength-len(origin)), State: api.URLSucceeded}
+	for _, got := range []string{OutcomeRow(&o, false), Explanation(&readout.Explanation{Outcome: o}, noon)} {
+		if !strings.Contains(got, "OPTIONS "+o.URL+"\n") {
+			t.Errorf("the URL is cut in %.100q", got)
 		}
 	}
 }
