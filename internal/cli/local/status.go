@@ -12,6 +12,8 @@ import (
 // withStatus returns the job as a cluster would show it.
 func (s *State) withStatus(p *api.Progress, crawling bool) *api.CrawlJob {
 	job := *s.Job
+	// A manifest exported from a cluster has these, and they would pass for changes that are yet to be acted on.
+	job.Generation, job.Annotations = 0, nil
 	job.Status = api.CrawlJobStatus{Run: s.Run}
 	st := &job.Status
 	status.SetFigures(st, p)
