@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -42,14 +40,12 @@ func newFixture(t *testing.T) *fixture {
 	plane, err := controlplane.Start()
 	check(t, err)
 	t.Cleanup(func() { _ = plane.Stop() })
-	pages := httptest.NewServer(&site{hits: map[string]int{}})
-	t.Cleanup(pages.Close)
-	f := &fixture{site: pages.URL}
+	f := &fixture{site: startSite(t)}
 	f.servers = map[string]string{}
 	f.client, err = kube.New(plane.Config, metav1.NamespaceDefault)
 	check(t, err)
 	job := &api.CrawlJob{ObjectMeta: metav1.ObjectMeta{Name: "shop"}}
-	job.Spec.URLs = []string{pages.URL}
+	job.Spec.URLs = []string{f.site}
 	job, err = f.client.Jobs.Create(t.Context(), job, metav1.CreateOptions{})
 	check(t, err)
 	job.Status = api.CrawlJobStatus{ObservedGeneration: 1, Phase: api.PhaseSucceeded, Run: 1}
@@ -80,9 +76,7 @@ func (f *fixture) addShard(t *testing.T, job *api.CrawlJob, index int32) {
 	}}, metav1.CreateOptions{})
 	check(t, err)
 
-	volume, manifest := t.TempDir(), filepath.Join(t.TempDir(), "job.yaml")
-	check(t, os.WriteFile(manifest, fmt.Appendf(nil, "apiVersion: %s\nkind: CrawlJob\nmetadata: {name: shop}\n"+
-		"spec: {urls: ['%s/%d'], allowedNetworks: [127.0.0.0/8]}", api.GroupVersion, f.site, index), 0o600))
+	volume, manifest := t.TempDir(), writeJob(t, fmt.Sprintf("urls: ['%s/%d']", f.site, index))
 	if code, _, stderr := crawl(t.Context(), "run", "-f", manifest, "--dir", volume); code != 0 {
 		t.Fatal(stderr)
 	}
@@ -91,15 +85,9 @@ func (f *fixture) addShard(t *testing.T, job *api.CrawlJob, index int32) {
 	f.servers[meta.Name] = server.Listener.Addr().String()
 }
 
-// expect runs a command line, and checks its exit code and that it prints each of want once.
 func (f *fixture) expect(t *testing.T, line string, wantCode int, want ...string) {
 	t.Helper()
-	code, stdout, stderr := crawl(t.Context(), append([]string{"--kubeconfig=" + f.kubeconfig}, strings.Fields(line)...)...)
-	for _, words := range want {
-		if code != wantCode || strings.Count(stdout+stderr, words) != 1 {
-			t.Errorf("%s: exit code %d, want %d with %q once in:\n%s%s", line, code, wantCode, words, stdout, stderr)
-		}
-	}
+	expect(t, append([]string{"--kubeconfig=" + f.kubeconfig}, strings.Fields(line)...), wantCode, want...)
 }
 
 func TestOnACluster(t *testing.T) {
@@ -110,6 +98,7 @@ func TestOnACluster(t *testing.T) {
 	t.Run("a lost volume", f.testLostVolume)
 	t.Run("a reopened run", f.testReopened)
 	t.Run("steering", f.testSteering)
+	t.Run("a bucket's Secrets", f.testBucketSecrets)
 	t.Run("a deleted job", f.testDeleted)
 	t.Run("part of a deleted job", f.testPartlyDeleted)
 }
@@ -142,9 +131,13 @@ func patch[T any](t *testing.T, send func(context.Context, string, types.PatchTy
 	check(t, err)
 }
 
-// empty puts an empty volume behind a claim until the test ends.
 func (f *fixture) empty(t *testing.T, claim string) {
-	server, before := httptest.NewServer(serve.NewServer(serve.NewVolume(t.TempDir(), nil)).Handler), f.servers[claim]
+	f.replace(t, claim, serve.NewVolume(t.TempDir(), nil))
+}
+
+// replace puts another volume behind a claim until the test ends.
+func (f *fixture) replace(t *testing.T, claim string, volume *serve.Volume) {
+	server, before := httptest.NewServer(serve.NewServer(volume).Handler), f.servers[claim]
 	f.servers[claim] = server.Listener.Addr().String()
 	t.Cleanup(func() {
 		f.servers[claim] = before

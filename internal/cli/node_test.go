@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"path"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -38,6 +39,8 @@ type node struct {
 	// unmanaged leaves leases unanswered, and cutAfter breaks the next tunnel with results after that many bytes.
 	unmanaged atomic.Bool
 	cutAfter  atomic.Int64
+	// mounted has the names of the Secrets of the pods that were read from.
+	mounted sync.Map
 }
 
 // start returns the path of a kubeconfig.
@@ -97,6 +100,11 @@ func (n *node) forward(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		http.NotFound(w, r)
 		return
+	}
+	for _, volume := range pod.Spec.Volumes {
+		if volume.Secret != nil {
+			n.mounted.Store(volume.Secret.SecretName, true)
+		}
 	}
 	if _, err := httpstream.Handshake(r, w, []string{portforward.PortForwardProtocolV1Name}); err != nil {
 		return

@@ -10,6 +10,7 @@ import (
 
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/cli/cluster"
+	"crawloperator.dev/operator/internal/cli/local"
 	"crawloperator.dev/operator/internal/manifest"
 	"crawloperator.dev/operator/internal/serve"
 )
@@ -52,7 +53,9 @@ func (a *app) eachShard(ctx context.Context, r *reading, read shardReader) error
 		if err != nil {
 			return badInput(err)
 		}
-		return r.folder().Read(ctx, r.query.Run, files, r.query.Unfinished, read)
+		return r.folder().Read(ctx, local.Query{
+			Run: r.query.Run, Files: files, BucketSecret: r.query.BucketSecret, Unfinished: r.query.Unfinished,
+		}, read)
 	}
 	c, err := a.cluster()
 	if err != nil {

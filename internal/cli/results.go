@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"io"
 	"math"
@@ -32,60 +33,62 @@ deleted. If the job has no pod, one is started for as long as the read takes.`,
   kubectl crawl results prices --run 3 -o csv > prices.csv
   kubectl crawl results --dir out -o warc > site.warc.gz`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			stream := func(kind output.Kind, w io.Writer) (size int, err error) {
-				err = a.eachShard(cmd.Context(), &r, func(c *serve.Client, run int32) error {
-					return c.Results(cmd.Context(), run, kind, func(chunk []byte) error {
-						size += len(chunk)
-						_, err := w.Write(chunk)
-						return err
-					})
-				})
-				return size, err
-			}
-			return a.printResults(&r.target, format, stream)
+			return a.printResults(cmd.Context(), &r, format)
 		},
 	}
 	a.bindReading(cmd, &r)
 	addWordFlag(cmd, oneOf(&format, "json", "csv", "warc"), "output", "o", "the format, by default JSON Lines")
 	addManifestFlag(cmd, &r.manifests, "with --dir, manifests with the Secret of the job's bucket")
-	cmd.Flags().StringVar(&r.query.BucketSecret, "bucket-secret", "", "for a deleted job, the Secret of its bucket")
+	cmd.Flags().StringVar(&r.query.BucketSecret, "bucket-secret", "", "the Secret of the run's bucket, if the job is deleted or now names another")
 	return cmd
 }
 
-// resultStream writes one kind of result of every shard, and returns its size.
-type resultStream func(kind output.Kind, w io.Writer) (int, error)
+// copyResults writes one kind of result of every shard, and returns its size.
+func (a *app) copyResults(ctx context.Context, r *reading, kind output.Kind, w io.Writer) (size int, err error) {
+	err = a.eachShard(ctx, r, func(c *serve.Client, run int32) error {
+		return c.Results(ctx, run, kind, func(chunk []byte) error {
+			size += len(chunk)
+			_, err := w.Write(chunk)
+			return err
+		})
+	})
+	return size, err
+}
 
-func (a *app) printResults(t *target, format string, stream resultStream) error {
+func (a *app) printResults(ctx context.Context, r *reading, format string) error {
 	switch format {
 	case "csv":
-		return printCSV(view.Data(a.Out), stream)
+		return printCSV(ctx, view.Data(a.Out), func(w io.Writer) (int, error) { return a.copyResults(ctx, r, output.Records, w) })
 	case "warc":
 		if view.IsTerminal(a.Out) {
 			return badInput(errors.New("a WARC archive is binary; redirect it to a file such as crawl.warc.gz"))
 		}
-		size, err := stream(output.WARC, a.Out)
+		size, err := a.copyResults(ctx, r, output.WARC, a.Out)
 		if err == nil && size == 0 {
 			return errors.New("this run has archived nothing; an archive needs spec.output.warc to be true during the run")
 		}
 		return err
 	}
-	size, err := stream(output.Records, view.Data(a.Out))
+	size, err := a.copyResults(ctx, r, output.Records, view.Data(a.Out))
 	if err == nil && size == 0 {
-		a.tell(`No records. "kubectl crawl urls ` + t.String() + `" says what became of each URL.`)
+		a.tell(`No records. "kubectl crawl urls ` + r.String() + `" says what became of each URL.`)
 	}
 	return err
 }
 
 // printCSV keeps the records in a temporary file, because a table needs two passes and both must see the same.
-func printCSV(w io.Writer, stream resultStream) error {
+func printCSV(ctx context.Context, w io.Writer, copyRecords func(io.Writer) (int, error)) error {
 	spool, err := os.CreateTemp("", "crawl-results-")
 	if err != nil {
 		return err
 	}
-	defer os.Remove(spool.Name())
+	// With no name, it goes however the process ends. Windows will not remove an open file.
+	if os.Remove(spool.Name()) != nil {
+		defer os.Remove(spool.Name())
+	}
 	defer spool.Close()
 	packer := s2.NewWriter(spool)
-	size, unread := stream(output.Records, packer)
+	size, unread := copyRecords(packer)
 	if err := packer.Close(); err != nil || unread != nil && (size == 0 || !errors.Is(unread, cluster.ErrIncomplete)) {
 		return errors.Join(unread, err)
 	}
@@ -93,15 +96,18 @@ func printCSV(w io.Writer, stream resultStream) error {
 		if _, err := spool.Seek(0, io.SeekStart); err != nil {
 			return err
 		}
-		return eachLine(s2.NewReader(spool), emit)
+		return eachLine(ctx, s2.NewReader(spool), emit)
 	})
 	return errors.Join(unread, err)
 }
 
-func eachLine(r io.Reader, emit func([]byte) error) error {
+func eachLine(ctx context.Context, r io.Reader, emit func([]byte) error) error {
 	lines := bufio.NewScanner(r)
 	lines.Buffer(nil, math.MaxInt)
 	for lines.Scan() {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		if err := emit(lines.Bytes()); err != nil {
 			return err
 		}

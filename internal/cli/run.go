@@ -13,7 +13,6 @@ import (
 	"crawloperator.dev/operator/internal/cli/view"
 	"crawloperator.dev/operator/internal/manifest"
 	"crawloperator.dev/operator/internal/output"
-	"crawloperator.dev/operator/internal/serve"
 )
 
 type runFlags struct {
@@ -106,6 +105,9 @@ func (a *app) invocation(ctx context.Context, set *manifest.Set, f *runFlags) (i
 	if job.Spec.Suspend {
 		return in, badInput(fmt.Errorf("CrawlJob %q has spec.suspend set, so nothing would be fetched; remove it to run the job", job.Name))
 	}
+	if f.dir == "" {
+		job.Spec.Output.Bucket = nil // A trial must not pass for a delivery, and so needs no Secret for one.
+	}
 	if missing := unresolved(set, job); len(missing) > 0 {
 		return in, badInput(errors.Join(missing...))
 	}
@@ -135,20 +137,13 @@ func (a *app) try(ctx context.Context, in local.Invocation) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	in.Job.Spec.Output.Bucket = nil // A trial must not pass for a delivery.
 	r := &reading{target: target{dir: dir}, knownUnfinished: true}
 	job, err := show(ctx, r.folder(), in, view.NewDisplay(a.ErrOut))
 	if err != nil {
 		return err
 	}
 	reading := context.WithoutCancel(ctx)
-	err = a.eachShard(reading, r, func(c *serve.Client, run int32) error {
-		out := view.Data(a.Out)
-		return c.Results(reading, run, output.Records, func(chunk []byte) error {
-			_, err := out.Write(chunk)
-			return err
-		})
-	})
+	_, err = a.copyResults(reading, r, output.Records, view.Data(a.Out))
 	if urls := job.Status.URLs; err == nil && len(urls) > 0 && urls[0].State == api.URLDeadLettered {
 		a.tell("")
 		_ = a.explain(reading, a.ErrOut, r, urls[0].URL, "") // Status cuts a long URL, which is then not found.
@@ -157,11 +152,4 @@ func (a *app) try(ctx context.Context, in local.Invocation) error {
 		return err
 	}
 	return ending(ctx, job)
-}
-
-func ending(ctx context.Context, job *api.CrawlJob) error {
-	if !ended(job) {
-		return ctx.Err()
-	}
-	return verdict(job)
 }

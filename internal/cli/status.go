@@ -1,9 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"reflect"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/cli/cluster"
 	"crawloperator.dev/operator/internal/cli/view"
 )
 
@@ -53,8 +52,9 @@ func (a *app) statusCommand() *cobra.Command {
 			if format != "" {
 				return printAs(a.Out, format, job.Status)
 			}
-			view.NewDisplay(a.Out).Finish(job)
-			return nil
+			display := view.NewDisplay(a.Out)
+			display.Finish(job)
+			return display.Err()
 		},
 	}
 	a.bind(cmd, &t)
@@ -87,7 +87,10 @@ func (a *app) watch(ctx context.Context, job *api.CrawlJob, get jobGetter, forma
 			printed = &job.Status
 		}
 		if ended(job) {
-			return verdict(job)
+			return cmp.Or(verdict(job), display.Err())
+		}
+		if err := display.Err(); err != nil {
+			return err
 		}
 		job, err = poll(ctx, get)
 	}
@@ -115,24 +118,4 @@ func poll(ctx context.Context, get jobGetter) (job *api.CrawlJob, err error) {
 		}
 	}
 	return job, err
-}
-
-// ended does not take a verdict from before the latest edit, rerun or redrive for the end.
-func ended(job *api.CrawlJob) bool {
-	s := &job.Status
-	return (s.Phase == api.PhaseSucceeded || s.Phase == api.PhaseFailed) && s.ObservedGeneration >= job.Generation &&
-		!awaited(job.Annotations[api.AnnotationRerun], s.SeenRunIDs) && cluster.PendingRedrive(job) == nil
-}
-
-// awaited reports whether the manager has yet to act on an id that this plugin made.
-func awaited(id string, seen []string) bool {
-	_, err := time.Parse(idLayout, id)
-	return err == nil && !slices.Contains(seen, id)
-}
-
-func verdict(job *api.CrawlJob) error {
-	if job.Status.Phase == api.PhaseFailed {
-		return errJobFailed
-	}
-	return nil
 }

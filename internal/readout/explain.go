@@ -1,8 +1,11 @@
 package readout
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"io/fs"
+	"iter"
 	"time"
 
 	"crawloperator.dev/operator/api/v1alpha1"
@@ -19,11 +22,11 @@ type Explanation struct {
 	Next string               `json:"next"`
 }
 
-// Explain tells the story of each request for a URL.
-func (r *Run) Explain(url string) ([]Explanation, error) {
+// Explain tells the story of the requests for a URL. Beside a GET, it finds only those that are dead letters or retrying.
+func (r *Run) Explain(ctx context.Context, url string) ([]Explanation, error) {
 	var explanations []Explanation
 	err := r.view(func(v *ledger.View) {
-		for _, e := range requestsFor(v, url) {
+		for e := range requestsFor(ctx, v, url) {
 			x := Explanation{Outcome: *outcomeOf(e)}
 			h := v.StoredHost(e.Place.Host)
 			if h != nil && h.Health.Troubled() {
@@ -33,20 +36,20 @@ func (r *Run) Explain(url string) ([]Explanation, error) {
 			explanations = append(explanations, x)
 		}
 	})
-	return explanations, err
+	return explanations, cmp.Or(err, ctx.Err())
 }
 
 // KeptBody returns the body that is kept for a URL that could not be parsed.
-func (r *Run) KeptBody(url string) ([]byte, error) {
+func (r *Run) KeptBody(ctx context.Context, url string) ([]byte, error) {
 	var page *ledger.KeptPage
 	err := r.view(func(v *ledger.View) {
-		for _, e := range requestsFor(v, url) {
+		for e := range requestsFor(ctx, v, url) {
 			if page = v.Page(e); page != nil {
 				return
 			}
 		}
 	})
-	if err != nil {
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
 	if page == nil {
@@ -58,26 +61,59 @@ func (r *Run) KeptBody(url string) ([]byte, error) {
 // maxRequests bounds the answer for an endpoint that a list calls with many bodies.
 const maxRequests = 100
 
-// requestsFor finds a GET by its key. Other requests are known by their bodies too, so the host is searched for them.
-func requestsFor(v *ledger.View, raw string) []*ledger.Entry {
+// requestsFor finds a GET by its key. Other requests are known by their bodies too, so they are searched for until ctx
+// ends: among all of the host's URLs if there is no GET, and else only among those in trouble, which have an index.
+func requestsFor(ctx context.Context, v *ledger.View, raw string) iter.Seq[*ledger.Entry] {
 	var host string
 	if url, err := weburl.Parse(raw); err == nil {
 		raw, host = url.String(), url.Host()
 	}
-	if id, _, ok := v.Find(ledger.KeyOf("", raw, nil)); ok {
-		if e := v.Entry(id); e != nil {
-			return []*ledger.Entry{e}
+	return func(yield func(*ledger.Entry) bool) {
+		var get *ledger.Entry
+		if id, _, ok := v.Find(ledger.KeyOf("", raw, nil)); ok {
+			get = v.Entry(id)
 		}
-	}
-	var found []*ledger.Entry
-	for e := range v.HostURLs(host, 0) {
-		if e.URL == raw {
-			if found = append(found, e); len(found) == maxRequests {
-				break
+		others, found := v.HostURLs(host, 0), 0
+		if get != nil {
+			if !yield(get) {
+				return
+			}
+			others, found = troubledURLs(v, host), 1
+		}
+		for e := range others {
+			if ctx.Err() != nil {
+				return
+			}
+			if e.URL != raw || get != nil && e.ID == get.ID {
+				continue
+			}
+			if found++; !yield(e) || found == maxRequests {
+				return
 			}
 		}
 	}
-	return found
+}
+
+// troubledURLs yields a host's dead letters, and then its URLs that are being retried.
+func troubledURLs(v *ledger.View, host string) iter.Seq[*ledger.Entry] {
+	return func(yield func(*ledger.Entry) bool) {
+		start := first(v.HostURLs(host, 0))
+		h := v.StoredHost(host)
+		if start == nil || h == nil {
+			return
+		}
+		end := start.ID + ledger.ID(h.Tail) // A host's URLs are numbered in a row.
+		for _, class := range []ledger.Class{ledger.DeadLetters, ledger.Retrying} {
+			for e := range v.URLs(class, start.ID) {
+				if e.ID >= end {
+					break
+				}
+				if !yield(e) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func whatNext(e *ledger.Entry, x *Explanation) string {

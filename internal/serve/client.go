@@ -15,6 +15,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/crawl"
+	"crawloperator.dev/operator/internal/fetch"
 	"crawloperator.dev/operator/internal/output"
 	"crawloperator.dev/operator/internal/readout"
 )
@@ -34,6 +36,23 @@ type Client struct {
 	Dial func(ctx context.Context) (io.ReadWriteCloser, error)
 	// Compress is for a server across a network.
 	Compress bool
+	// BucketSecrets name the Secrets to try for results in a bucket, ahead of the one that the run delivered with.
+	BucketSecrets []string
+	// Dir is the volume, if it is on this machine, and Files has this process's Secrets. The client then reads from a
+	// bucket what the server cannot, so that no Secret passes between them.
+	Dir   string
+	Files fetch.Files
+}
+
+// BucketSecrets returns the Secret that the user chose and that of the job's present bucket. Either may be unset.
+func BucketSecrets(chosen string, present *api.BucketOutput) (names []string) {
+	if chosen != "" {
+		names = append(names, chosen)
+	}
+	if present != nil && present.SecretRef.Name != chosen {
+		names = append(names, present.SecretRef.Name)
+	}
+	return names
 }
 
 // Passing marks an error of Dial as worth another try.
@@ -51,7 +70,14 @@ func (c *Client) Progress(ctx context.Context, run int32) (api.Progress, error) 
 
 // Results streams a run's records as JSON Lines, or its archive as .warc.gz, in chunks of whole records.
 func (c *Client) Results(ctx context.Context, run int32, kind output.Kind, emit func(chunk []byte) error) error {
-	return c.stream(ctx, runPath(run, "results"), url.Values{"kind": {string(kind)}}, emit)
+	q := url.Values{"kind": {string(kind)}, "secret": c.BucketSecrets}
+	err := c.stream(ctx, runPath(run, "results"), q, emit)
+	unreached, ok := errors.AsType[readout.UnreachedError](err)
+	if !ok || c.Dir == "" {
+		return err
+	}
+	return unreached.Extent.Read(ctx, crawl.RunDir(c.Dir, run), c.Files, c.BucketSecrets, output.Cursor(q.Get("from")),
+		func(chunk []byte, _ output.Cursor) error { return emit(chunk) })
 }
 
 // Outcomes streams the matching readout.Outcomes as JSON Lines, in chunks of whole lines.
@@ -60,7 +86,7 @@ func (c *Client) Outcomes(ctx context.Context, run int32, f readout.Filter, emit
 	return c.stream(ctx, runPath(run, "outcomes"), q, emit)
 }
 
-// Explain returns the story of each request for a URL.
+// Explain returns the stories of the requests for a URL, as readout.Run.Explain finds them.
 func (c *Client) Explain(ctx context.Context, run int32, address string) ([]readout.Explanation, error) {
 	return getJSON[[]readout.Explanation](ctx, c, runPath(run, "explain"), url.Values{"url": {address}})
 }
@@ -89,6 +115,7 @@ func (c *Client) get(ctx context.Context, path string, q url.Values) (data []byt
 	return data, err
 }
 
+// stream leaves in q the cursor that it got to.
 func (c *Client) stream(ctx context.Context, path string, q url.Values, emit func([]byte) error) error {
 	stalls := 0
 	for tries := 1; ; tries++ {

@@ -10,6 +10,7 @@ import (
 
 	"crawloperator.dev/operator/internal/ledger"
 	"crawloperator.dev/operator/internal/output"
+	"crawloperator.dev/operator/internal/readout"
 )
 
 // Port is where a fetcher pod listens, on loopback.
@@ -31,6 +32,8 @@ type frame struct {
 	Error string        `json:"error,omitempty"`
 	// Again says that the error will pass.
 	Again bool `json:"again,omitempty"`
+	// Unreached comes with the error that results are in a bucket which the server cannot read.
+	Unreached *readout.Extent `json:"unreached,omitempty"`
 }
 
 // emitFunc takes one frame's data, which is valid only during the call.
@@ -45,7 +48,8 @@ func lastFrame(err error) frame {
 	if err == nil {
 		return frame{End: true}
 	}
-	return frame{Error: err.Error(), Again: errors.Is(err, errEvicted) || errors.Is(err, ledger.ErrLocked)}
+	unreached, _ := errors.AsType[readout.UnreachedError](err)
+	return frame{Error: err.Error(), Again: errors.Is(err, errEvicted) || errors.Is(err, ledger.ErrLocked), Unreached: unreached.Extent}
 }
 
 func (f frame) write(w io.Writer, data []byte) error {
@@ -65,6 +69,9 @@ func (f frame) err() error {
 	}
 	if f.Again {
 		return passingError{errors.New(f.Error)}
+	}
+	if f.Unreached != nil {
+		return readout.UnreachedError{Err: errors.New(f.Error), Extent: f.Unreached}
 	}
 	return errors.New(f.Error)
 }

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -184,5 +185,27 @@ func TestPrune(t *testing.T) {
 	}
 	if _, err := collect(t.Context(), client); !errors.Is(err, ErrNoRun) {
 		t.Errorf("reading a pruned run: got %v, want ErrNoRun", err)
+	}
+}
+
+func TestASecretsNameCannotBeAPath(t *testing.T) {
+	_, client, _ := crawled(t, 1, 1, 1)
+	client.BucketSecrets = []string{"../other"}
+	if _, err := collect(t.Context(), client); err == nil || !strings.Contains(err.Error(), "not a Secret's name") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTheSearchForAURLEndsWithItsContext(t *testing.T) {
+	volume, _, job := crawled(t, 3, 1, 1)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	for name, q := range map[string]query{"explain": explain, "body": keptBody} {
+		err := volume.read(ctx, 1, func(ctx context.Context, r *readout.Run) error {
+			return q(ctx, r, url.Values{"url": {job.Spec.URLs[0] + "/unknown"}}, func([]byte, output.Cursor) error { return nil })
+		})
+		if !errors.Is(err, context.Canceled) {
+			t.Errorf("%s: got %v, want it cancelled", name, err)
+		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"net/http"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/gzip"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/output"
@@ -108,7 +110,13 @@ func results(ctx context.Context, r *readout.Run, q url.Values, emit emitFunc) e
 	if output.Kind(q.Get("kind")) == output.WARC {
 		kind = output.WARC
 	}
-	return r.Results(ctx, kind, output.Cursor(q.Get("from")), emit)
+	for _, name := range q["secret"] {
+		// In a pod the name becomes a path.
+		if len(validation.IsDNS1123Subdomain(name)) > 0 {
+			return fmt.Errorf("%q is not a Secret's name", name)
+		}
+	}
+	return r.ResultsWith(ctx, q["secret"], kind, output.Cursor(q.Get("from")), emit)
 }
 
 func outcomes(ctx context.Context, r *readout.Run, q url.Values, emit emitFunc) error {
@@ -133,16 +141,16 @@ func outcomes(ctx context.Context, r *readout.Run, q url.Values, emit emitFunc) 
 	return emit(batch.Bytes(), cursor)
 }
 
-func explain(_ context.Context, r *readout.Run, q url.Values, emit emitFunc) error {
-	found, err := r.Explain(q.Get("url"))
+func explain(ctx context.Context, r *readout.Run, q url.Values, emit emitFunc) error {
+	found, err := r.Explain(ctx, q.Get("url"))
 	if err != nil {
 		return err
 	}
 	return emitJSON(found, emit)
 }
 
-func keptBody(_ context.Context, r *readout.Run, q url.Values, emit emitFunc) error {
-	body, err := r.KeptBody(q.Get("url"))
+func keptBody(ctx context.Context, r *readout.Run, q url.Values, emit emitFunc) error {
+	body, err := r.KeptBody(ctx, q.Get("url"))
 	if errors.Is(err, fs.ErrNotExist) {
 		return ErrNoBody
 	}

@@ -15,6 +15,7 @@ import (
 
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/plan"
+	"crawloperator.dev/operator/internal/serve"
 )
 
 func (r *reader) findClaims(ctx context.Context) error {
@@ -31,10 +32,11 @@ func (r *reader) findClaims(ctx context.Context) error {
 	}
 	r.Tell(fmt.Sprintf("CrawlJob %q (UID %s) was deleted; reading run %d from the volumes that it left.", r.Job, r.UID, r.Run))
 	layout := layouts[r.Run]
+	r.secrets = serve.BucketSecrets(r.BucketSecret, nil)
 	r.expect(int(layout.Shards), shardIndex(&claims[len(claims)-1]), r.claimGone(layout.Bucket))
 	for i := range claims {
 		if index := shardIndex(&claims[i]); index < len(r.mounts) {
-			r.mounts[index] = &readerPod{cluster: r.cluster, claim: &claims[i], secret: r.BucketSecret}
+			r.mounts[index] = &readerPod{cluster: r.cluster, claim: &claims[i], secrets: r.secrets}
 		}
 	}
 	return nil

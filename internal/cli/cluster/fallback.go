@@ -3,8 +3,6 @@ package cluster
 import (
 	"context"
 	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // managerPatience is how long a lease may go unanswered.
@@ -48,13 +46,9 @@ func (f *fallback) pod(ctx context.Context) (name, obstacle string, err error) {
 }
 
 func (f *fallback) startReader(ctx context.Context) (*readerPod, error) {
-	claim, err := f.reader.cluster.Claims.Get(ctx, f.lease.shard.Name, metav1.GetOptions{})
+	own, err := f.reader.ownPod(ctx, f.lease.shard)
 	if err != nil {
 		return nil, err
-	}
-	own := &readerPod{cluster: f.reader.cluster, claim: claim}
-	if bucket := f.lease.shard.Spec.Crawl.Output.Bucket; bucket != nil {
-		own.secret = bucket.SecretRef.Name
 	}
 	return own, own.hold(ctx)
 }

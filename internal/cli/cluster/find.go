@@ -24,7 +24,7 @@ type Query struct {
 	UID string
 	// Run is 0 for the latest.
 	Run int32
-	// BucketSecret is mounted in the reader of a deleted job.
+	// BucketSecret is the first Secret to try for results in a bucket.
 	BucketSecret string
 	PodTimeout   time.Duration
 	// Tell is given remarks for the user.
@@ -76,11 +76,15 @@ func (r *reader) findShards(ctx context.Context, job *api.CrawlJob) error {
 	if oldest := max(current.OldestRun, 1); r.Run < oldest || r.Run > current.Run {
 		return fmt.Errorf("CrawlJob %q has no run %d; it keeps runs %d to %d", job.Name, r.Run, oldest, current.Run)
 	}
+	r.secrets = serve.BucketSecrets(r.BucketSecret, current.Crawl.Output.Bucket)
 	count := shardCount(job, &current, r.Run)
 	r.expect(count, int(shards[len(shards)-1].Spec.Index), errors.New("its CrawlShard does not exist at the moment; try again"))
 	for i := range shards {
-		if int(shards[i].Spec.Index) < len(r.mounts) {
-			r.addShard(&shards[i])
+		if int(shards[i].Spec.Index) >= len(r.mounts) {
+			continue
+		}
+		if err := r.addShard(ctx, &shards[i]); err != nil {
+			return err
 		}
 	}
 	r.mounts = slices.DeleteFunc(r.mounts, func(m mount) bool { return m == nil })
@@ -91,18 +95,34 @@ func (r *reader) findShards(ctx context.Context, job *api.CrawlJob) error {
 }
 
 // addShard leaves no mount for a shard that has yet to begin the run.
-func (r *reader) addShard(s *api.CrawlShard) {
-	l := &lease{cluster: r.cluster, shard: s}
+func (r *reader) addShard(ctx context.Context, s *api.CrawlShard) (err error) {
 	begun := r.sparse || s.Status.Run >= r.Run
 	if begun {
-		r.mounts[s.Spec.Index] = &fallback{mount: l, lease: l, reader: r}
+		r.mounts[s.Spec.Index], err = r.mountOf(ctx, s)
 	} else {
 		r.mounts[s.Spec.Index] = nil
-		r.Tell(fmt.Sprintf("Run %d has not begun on %s, so there is nothing to read there.", r.Run, l))
+		r.Tell(fmt.Sprintf("Run %d has not begun on shard %d, so there is nothing to read there.", r.Run, s.Spec.Index))
 	}
 	if !begun || s.Spec.Run == r.Run && s.Status.ObservedGeneration != s.Generation {
 		r.Unfinished(r.Run)
 	}
+	return err
+}
+
+// mountOf chooses the shard's own pod, unless that lacks the Secret that the user chose. A run that is being crawled
+// can be read through no other.
+func (r *reader) mountOf(ctx context.Context, s *api.CrawlShard) (mount, error) {
+	_, mounted := plan.References(&s.Spec.Crawl)
+	crawling := s.Status.Run == r.Run && s.Status.Activity != api.Finished
+	if r.BucketSecret == "" || slices.Contains(mounted, r.BucketSecret) || crawling {
+		l := &lease{cluster: r.cluster, shard: s}
+		return &fallback{mount: l, lease: l, reader: r}, nil
+	}
+	own, err := r.ownPod(ctx, s)
+	if apierrors.IsNotFound(err) {
+		return missing{int(s.Spec.Index), r.claimGone(nil)}, nil
+	}
+	return own, err
 }
 
 // verbatimID matches the ids that status lists as they are. It hashes the others, which the plugin never makes.

@@ -23,7 +23,8 @@ const (
 	holdCheck = 5 * time.Second
 )
 
-// A mount is a way to have a pod on one shard's volume: a lease, a reader pod, or the one and then the other.
+// A mount is a way to have a pod on one shard's volume: a lease, a reader pod, or a fallback from the one to the other.
+// For a shard with no volume it is missing, which only says why.
 type mount interface {
 	fmt.Stringer
 	// hold asks for the pod, or goes on asking. It is cheap when called often.
@@ -38,6 +39,8 @@ type reader struct {
 	Query
 
 	cluster *Cluster
+	// secrets are tried for results in a bucket, and mounted in reader pods.
+	secrets []string
 	// sparse is set when it is not known which of the volumes took part in the run.
 	sparse bool
 	// unmanaged is set once the manager has left a lease unanswered.
@@ -89,7 +92,7 @@ func endsReading(ctx context.Context, err error) bool {
 func (r *reader) readShard(ctx context.Context, i int, read func(*serve.Client, int32) error) error {
 	defer r.release(ctx, r.mounts[i])
 	defer r.keepHolding(ctx, r.mounts[i])()
-	client := &serve.Client{Compress: true, Dial: func(ctx context.Context) (io.ReadWriteCloser, error) {
+	client := &serve.Client{Compress: true, BucketSecrets: r.secrets, Dial: func(ctx context.Context) (io.ReadWriteCloser, error) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		pod, err := r.awaitPod(ctx, r.mounts[i])

@@ -29,9 +29,17 @@ const (
 type readerPod struct {
 	cluster *Cluster
 	claim   *corev1.PersistentVolumeClaim
-	secret  string
+	secrets []string
 	// name is "" while there is no pod.
 	name string
+}
+
+func (r *reader) ownPod(ctx context.Context, shard *api.CrawlShard) (*readerPod, error) {
+	claim, err := r.cluster.Claims.Get(ctx, shard.Name, metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return &readerPod{cluster: r.cluster, claim: claim, secrets: r.secrets}, nil
 }
 
 func (r *readerPod) String() string { return "claim " + r.claim.Name }
@@ -121,11 +129,12 @@ func (r *readerPod) manifest() (*corev1.Pod, error) {
 	volumes := []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{
 		PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: r.claim.Name},
 	}}}
-	if r.secret != "" {
+	for i, secret := range r.secrets {
+		name := fmt.Sprint("bucket-", i)
 		container.VolumeMounts = append(container.VolumeMounts,
-			corev1.VolumeMount{Name: "bucket", MountPath: "/inputs/secrets/" + r.secret, ReadOnly: true})
-		volumes = append(volumes, corev1.Volume{Name: "bucket", VolumeSource: corev1.VolumeSource{
-			Secret: &corev1.SecretVolumeSource{SecretName: r.secret, Optional: new(true)},
+			corev1.VolumeMount{Name: name, MountPath: "/inputs/secrets/" + secret, ReadOnly: true})
+		volumes = append(volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{
+			Secret: &corev1.SecretVolumeSource{SecretName: secret, Optional: new(true)},
 		}})
 	}
 	var pullSecrets []corev1.LocalObjectReference

@@ -14,16 +14,28 @@ import (
 	"crawloperator.dev/operator/internal/serve"
 )
 
-// Read calls read for a run, or for the latest if run is 0, whether or not it is being crawled. files has the Secret
-// of the job's bucket, if any. unfinished is told of a run that has work which its ledger does not know of yet.
-func (f Folder) Read(ctx context.Context, run int32, files fetch.Files, unfinished func(run int32), read func(*serve.Client, int32) error) error {
+// Query says what to read.
+type Query struct {
+	// Run is 0 for the latest.
+	Run int32
+	// Files has the Secret of the run's bucket, if any. BucketSecret names one to try first.
+	Files        fetch.Files
+	BucketSecret string
+	// Unfinished is told of a run that has work which its ledger does not know of yet.
+	Unfinished func(run int32)
+}
+
+// Read calls read for a run, whether or not it is being crawled.
+func (f Folder) Read(ctx context.Context, q Query, read func(*serve.Client, int32) error) error {
 	s, err := f.Load()
 	if err != nil {
 		return err
 	}
-	client := f.client(files)
-	if run = cmp.Or(run, s.Run); run == s.Run && s.RedriveQueued {
-		unfinished(run)
+	client, run := f.client(), cmp.Or(q.Run, s.Run)
+	client.Dir, client.Files = string(f), q.Files
+	client.BucketSecrets = serve.BucketSecrets(q.BucketSecret, s.Job.Spec.Output.Bucket)
+	if run == s.Run && s.RedriveQueued {
+		q.Unfinished(run)
 	}
 	if err = read(client, run); !errors.Is(err, serve.ErrNoRun) {
 		return err
@@ -36,7 +48,7 @@ func (f Folder) Read(ctx context.Context, run int32, files fetch.Files, unfinish
 }
 
 // client hosts the folder for the length of each request, unless another process does.
-func (f Folder) client(files fetch.Files) *serve.Client {
+func (f Folder) client() *serve.Client {
 	return &serve.Client{Dial: func(ctx context.Context) (io.ReadWriteCloser, error) {
 		lock := flock.New(f.path(hostLock))
 		free, err := lock.TryLock()
@@ -44,7 +56,7 @@ func (f Folder) client(files fetch.Files) *serve.Client {
 			return nil, fmt.Errorf("reading a crawl needs the right to write to its folder: %w", err)
 		}
 		if free {
-			return f.host(lock, files).connect(), nil
+			return f.host(lock, nil).connect(), nil
 		}
 		conn, err := f.dialHost(ctx)
 		if err != nil {
@@ -64,7 +76,7 @@ func (f Folder) Job(ctx context.Context) (*api.CrawlJob, error) {
 	if err != nil {
 		return nil, err
 	}
-	progress, err := f.client(nil).Progress(ctx, s.Run)
+	progress, err := f.client().Progress(ctx, s.Run)
 	if err != nil && !errors.Is(err, serve.ErrNoRun) {
 		return nil, err
 	}

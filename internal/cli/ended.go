@@ -1,0 +1,38 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/cli/cluster"
+)
+
+// ended does not take a verdict from before the latest edit, rerun or redrive for the end.
+func ended(job *api.CrawlJob) bool {
+	s := &job.Status
+	return (s.Phase == api.PhaseSucceeded || s.Phase == api.PhaseFailed) && s.ObservedGeneration >= job.Generation &&
+		!awaited(job.Annotations[api.AnnotationRerun], s.SeenRunIDs) && cluster.PendingRedrive(job) == nil
+}
+
+// awaited reports whether the manager has yet to act on an id that this plugin made.
+func awaited(id string, seen []string) bool {
+	_, err := time.Parse(idLayout, id)
+	return err == nil && !slices.Contains(seen, id)
+}
+
+func verdict(job *api.CrawlJob) error {
+	if job.Status.Phase == api.PhaseFailed {
+		return errJobFailed
+	}
+	return nil
+}
+
+// ending is the error of a local run that has stopped, whether at its end or at an interrupt.
+func ending(ctx context.Context, job *api.CrawlJob) error {
+	if !ended(job) {
+		return ctx.Err()
+	}
+	return verdict(job)
+}
