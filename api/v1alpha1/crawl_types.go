@@ -199,3 +199,17 @@ type BucketOutput struct {
 	// +kubebuilder:validation:XValidation:rule="!self.contains('://') && !self.matches('(^|/)[.][.]?(/|$)')",message="must be a path within the bucket with no '.' or '..' in it, such as prices/; the bucket's URL goes in the Secret"
 	Prefix string `json:"prefix,omitempty"`
 }
+
+// BucketSecrets names the Secrets of the buckets that the crawl reads and writes.
+func (c *Crawl) BucketSecrets() []string {
+	var names []string
+	for _, source := range c.Sources {
+		if source.Bucket != nil {
+			names = append(names, source.Bucket.SecretRef.Name)
+		}
+	}
+	if c.Output.Bucket != nil {
+		names = append(names, c.Output.Bucket.SecretRef.Name)
+	}
+	return names
+}

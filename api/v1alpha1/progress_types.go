@@ -212,3 +212,16 @@ type Latency struct {
 	// SumMillis is the sum of all the durations.
 	SumMillis int64 `json:"sumMillis,omitempty"`
 }
+
+// The values of HostStatus.Breaker.
+const (
+	BreakerOpen   = "Open"
+	BreakerGaveUp = "GaveUp"
+)
+
+// The bounds of a status: how many URLs and hosts it lists, and the bytes that it gives each name.
+const (
+	MaxStatusURLs  = 50
+	MaxStatusHosts = 10
+	MaxStatusURL   = 256
+)

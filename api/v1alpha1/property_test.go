@@ -31,7 +31,8 @@ func TestAcceptedJobsDecodeAndMakeValidShards(t *testing.T) {
 		if next, _ := plan.Schedule(&job.Spec); next != nil && next(time.Now()).IsZero() {
 			t.Errorf("schedule %q has no next tick", job.Spec.Schedule)
 		}
-		spec := plan.ForShard(job, nil, 1, 0, job.Spec.WithDefaults().Fetchers.Shards)
+		spec := plan.ForShard(job, nil, 1)
+		spec.Shards = job.Spec.WithDefaults().Fetchers.Shards
 		if job.Spec.Redrive != nil {
 			spec.Redrives = []api.Redrive{*job.Spec.Redrive}
 		}
@@ -42,7 +43,7 @@ func TestAcceptedJobsDecodeAndMakeValidShards(t *testing.T) {
 func TestAcceptedPoliciesDecodeAndMakeValidShards(t *testing.T) {
 	forAcceptedMutants(t, policies, fromFile(t, "testdata/policy.yaml"), func(t *testing.T, stored []byte) {
 		spec := &decode[api.RetryPolicy](t, stored).Spec
-		wantValidShard(t, plan.ForShard(&api.CrawlJob{}, spec, 1, 0, 1))
+		wantValidShard(t, plan.ForShard(&api.CrawlJob{}, spec, 1))
 		policy, err := retry.Compile(spec)
 		if wantFieldError(t, err); err != nil {
 			return
@@ -53,12 +54,12 @@ func TestAcceptedPoliciesDecodeAndMakeValidShards(t *testing.T) {
 			}
 		}
 		effective := policy.Effective()
-		wantValidShard(t, plan.ForShard(&api.CrawlJob{}, &effective, 1, 0, 1))
+		wantValidShard(t, plan.ForShard(&api.CrawlJob{}, &effective, 1))
 	})
 }
 
 func TestAcceptedShardsDecode(t *testing.T) {
-	spec := plan.ForShard(&api.CrawlJob{}, nil, 1, 0, 1)
+	spec := plan.ForShard(&api.CrawlJob{}, nil, 1)
 	spec.OldestRun, spec.ClusterNetworks = 1, []string{"10.0.0.0/8"}
 	if err := json.Unmarshal([]byte(`{"deadline":"2027-01-02T12:00:00Z"}`), &spec); err != nil {
 		t.Fatal(err)

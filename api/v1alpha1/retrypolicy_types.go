@@ -1,6 +1,10 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // RetryPolicy overrides parts of the built-in retry policy, for the jobs that
 // name it or, if it is called "default", for those in its namespace that name
@@ -56,6 +60,9 @@ const (
 
 // Categories lists every category. Ledgers store positions in it, so it only ever grows at the end.
 var Categories = [...]Category{Network, Server, RateLimit, Blocked, Auth, Proxy, ParseTransient, ParseStructural, Permanent}
+
+// Index is the category's place in Categories, or -1.
+func (c Category) Index() int { return slices.Index(Categories[:], c) }
 
 // RetryPolicySpec names what differs from the built-in policy. An empty list differs from an absent one.
 type RetryPolicySpec struct {

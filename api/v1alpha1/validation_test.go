@@ -186,7 +186,7 @@ func TestEmptyListsAndZerosReachTheShard(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	stored, err := admit(t, shards, shardOf(t, plan.ForShard(&api.CrawlJob{}, &set.Policies[0].Spec, 1, 0, 1)))
+	stored, err := admit(t, shards, shardOf(t, plan.ForShard(&api.CrawlJob{}, &set.Policies[0].Spec, 1)))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -196,7 +196,7 @@ func TestEmptyListsAndZerosReachTheShard(t *testing.T) {
 }
 
 func TestShardStatusTakesAnyTextButOnlyReadableTimes(t *testing.T) {
-	if err := post(shards, shardOf(t, plan.ForShard(&api.CrawlJob{}, nil, 1, 0, 1))).Do(t.Context()).Error(); err != nil {
+	if err := post(shards, shardOf(t, plan.ForShard(&api.CrawlJob{}, nil, 1))).Do(t.Context()).Error(); err != nil {
 		t.Fatal(err)
 	}
 	shard := func(verb string) *rest.Request {
@@ -234,7 +234,7 @@ func TestCheckRedriveAgreesWithTheShardsSchema(t *testing.T) {
 				api.Redrive{ID: "a", Categories: slices.Repeat([]api.Category{api.Category(text)}, n)})
 		}
 	}
-	spec := plan.ForShard(&api.CrawlJob{}, nil, 1, 0, 1)
+	spec := plan.ForShard(&api.CrawlJob{}, nil, 1)
 	for _, redrive := range redrives {
 		spec.Redrives = []api.Redrive{redrive}
 		_, refusal := admit(t, shards, shardOf(t, spec))
@@ -260,5 +260,5 @@ func TestTheLargestListsAreAccepted(t *testing.T) {
 	if err := plan.Check(&job.Spec); err != nil {
 		t.Error(err)
 	}
-	wantValidShard(t, plan.ForShard(job, nil, 1, 0, 1))
+	wantValidShard(t, plan.ForShard(job, nil, 1))
 }

@@ -20,8 +20,8 @@ import (
 	"k8s.io/klog/v2"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/fetcherpod"
 	"crawloperator.dev/operator/internal/memory"
-	"crawloperator.dev/operator/internal/serve"
 	"crawloperator.dev/operator/internal/shard"
 )
 
@@ -39,7 +39,7 @@ func main() {
 	flag.StringVar(&o.name, "shard", "", "name of the CrawlShard")
 	flag.StringVar(&o.Data, "data", "/data", "folder of the shard's volume")
 	flag.StringVar(&o.Inputs, "inputs", "/inputs", "folder of the mounted ConfigMaps and Secrets")
-	flag.StringVar(&o.Listen, "listen", fmt.Sprintf("127.0.0.1:%d", serve.Port), "address to serve results on")
+	flag.StringVar(&o.Listen, "listen", fmt.Sprintf("127.0.0.1:%d", fetcherpod.Port), "address to serve results on")
 	flag.StringVar(&o.terminationLog, "termination-log", os.DevNull, "file to leave a summary or the cause of a crash in")
 	flag.BoolVar(&o.readOnly, "read-only", false, "only serve the volume")
 	flag.DurationVar(&o.exitAfter, "exit-after", time.Hour, "how long to serve with --read-only")

@@ -13,6 +13,7 @@ import (
 	"crawloperator.dev/operator/internal/manifest"
 	"crawloperator.dev/operator/internal/readout"
 	"crawloperator.dev/operator/internal/serve"
+	"crawloperator.dev/operator/test/expect"
 )
 
 // store is enough of S3 for small objects.
@@ -49,7 +50,7 @@ func (d *delivered) secret(t *testing.T, name, bucket string) string {
 
 func (d *delivered) run(t *testing.T, secret, bucket string) {
 	job := writeJob(t, fmt.Sprintf("urls: ['%s/moved'], output: {bucket: {secretRef: {name: %s}}}", d.site, secret))
-	expect(t, []string{"run", "-f", job, "-f", d.secret(t, secret, bucket), "--dir", d.dir, "--fresh"}, 0, "1 record")
+	expectOutput(t, []string{"run", "-f", job, "-f", d.secret(t, secret, bucket), "--dir", d.dir, "--fresh"}, 0, "1 record")
 }
 
 func (d *delivered) results(flags ...string) []string {
@@ -60,23 +61,23 @@ const adviceOnSecrets = `the run delivered with Secret "first"; name a Secret of
 
 func TestResultsOutliveTheNameOfTheirSecret(t *testing.T) {
 	d := newDelivered(t)
-	expect(t, d.results(), 1, adviceOnSecrets)
-	expect(t, d.results("-f", d.secret(t, "other", "crawls"), "--bucket-secret=other"), 0, "page /moved")
+	expectOutput(t, d.results(), 1, adviceOnSecrets)
+	expectOutput(t, d.results("-f", d.secret(t, "other", "crawls"), "--bucket-secret=other"), 0, "page /moved")
 
 	d.run(t, "renamed", "crawls")
-	expect(t, d.results("-f", d.secret(t, "renamed", "crawls")), 0, "page /moved")
+	expectOutput(t, d.results("-f", d.secret(t, "renamed", "crawls")), 0, "page /moved")
 
 	d.run(t, "moved", "elsewhere")
 	moved := d.secret(t, "moved", "elsewhere")
-	expect(t, d.results("-f", moved), 1, `with Secret "moved"`, adviceOnSecrets)
-	expect(t, d.results("-f", moved, "-f", d.secret(t, "first", "crawls")), 0, "page /moved")
+	expectOutput(t, d.results("-f", moved), 1, `with Secret "moved"`, adviceOnSecrets)
+	expectOutput(t, d.results("-f", moved, "-f", d.secret(t, "first", "crawls")), 0, "page /moved")
 }
 
 func TestAReaderUsesItsSecretWhileAnotherHasTheFolder(t *testing.T) {
 	d := newDelivered(t)
-	check(t, local.Folder(d.dir).Read(t.Context(), local.Query{}, func(c *serve.Client, run int32) error {
+	expect.OK(t, local.Folder(d.dir).Read(t.Context(), local.Query{}, func(c *serve.Client, run int32) error {
 		return c.Outcomes(t.Context(), run, readout.Filter{}, func([]byte) error {
-			expect(t, d.results("-f", d.secret(t, "first", "crawls")), 0, "page /moved")
+			expectOutput(t, d.results("-f", d.secret(t, "first", "crawls")), 0, "page /moved")
 			return nil
 		})
 	}))
@@ -86,7 +87,7 @@ func (f *fixture) testBucketSecrets(t *testing.T) {
 	d := newDelivered(t)
 	serveWith := func(secret string) {
 		files, err := manifest.Load([]string{d.secret(t, secret, "crawls")}, nil)
-		check(t, err)
+		expect.OK(t, err)
 		f.replace(t, "shop-0", serve.NewVolume(d.dir, files))
 	}
 	patch(t, f.client.Shards.Patch, "shop-0", `{"spec":{"crawl":{"output":{"bucket":{"secretRef":{"name":"renamed"}}}}}}`)

@@ -14,19 +14,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/cli/cluster"
 	"crawloperator.dev/operator/internal/kube"
 	"crawloperator.dev/operator/internal/plan"
 	"crawloperator.dev/operator/internal/serve"
 	"crawloperator.dev/operator/test/controlplane"
+	"crawloperator.dev/operator/test/expect"
 )
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // fixture is a finished job of two shards, each of which fetched one page.
 type fixture struct {
@@ -38,19 +31,19 @@ type fixture struct {
 
 func newFixture(t *testing.T) *fixture {
 	plane, err := controlplane.Start()
-	check(t, err)
+	expect.OK(t, err)
 	t.Cleanup(func() { _ = plane.Stop() })
 	f := &fixture{site: startSite(t)}
 	f.servers = map[string]string{}
 	f.client, err = kube.New(plane.Config, metav1.NamespaceDefault)
-	check(t, err)
+	expect.OK(t, err)
 	job := &api.CrawlJob{ObjectMeta: metav1.ObjectMeta{Name: "shop"}}
 	job.Spec.URLs = []string{f.site}
 	job, err = f.client.Jobs.Create(t.Context(), job, metav1.CreateOptions{})
-	check(t, err)
+	expect.OK(t, err)
 	job.Status = api.CrawlJobStatus{ObservedGeneration: 1, Phase: api.PhaseSucceeded, Run: 1}
 	_, err = f.client.Jobs.UpdateStatus(t.Context(), job, metav1.UpdateOptions{})
-	check(t, err)
+	expect.OK(t, err)
 	for index := range int32(2) {
 		f.addShard(t, job, index)
 	}
@@ -65,16 +58,18 @@ func (f *fixture) addShard(t *testing.T, job *api.CrawlJob, index int32) {
 		Annotations: map[string]string{api.AnnotationImage: "image", api.AnnotationRuns: `{"1":{"shards":2}}`},
 	}
 	policy := &api.RetryPolicySpec{MaxRetries: new(int32(3))}
-	shard, err := f.client.Shards.Create(t.Context(), &api.CrawlShard{ObjectMeta: meta, Spec: plan.ForShard(job, policy, 1, index, 2)}, metav1.CreateOptions{})
-	check(t, err)
+	spec := plan.ForShard(job, policy, 1)
+	spec.Index, spec.Shards = index, 2
+	shard, err := f.client.Shards.Create(t.Context(), &api.CrawlShard{ObjectMeta: meta, Spec: spec}, metav1.CreateOptions{})
+	expect.OK(t, err)
 	shard.Status.Run, shard.Status.Activity, shard.Status.ObservedGeneration = 1, api.Finished, shard.Generation
 	_, err = f.client.Shards.UpdateStatus(t.Context(), shard, metav1.UpdateOptions{})
-	check(t, err)
+	expect.OK(t, err)
 	_, err = f.client.Claims.Create(t.Context(), &corev1.PersistentVolumeClaim{ObjectMeta: meta, Spec: corev1.PersistentVolumeClaimSpec{
 		AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
 		Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
 	}}, metav1.CreateOptions{})
-	check(t, err)
+	expect.OK(t, err)
 
 	volume, manifest := t.TempDir(), writeJob(t, fmt.Sprintf("urls: ['%s/%d']", f.site, index))
 	if code, _, stderr := crawl(t.Context(), "run", "-f", manifest, "--dir", volume); code != 0 {
@@ -87,7 +82,7 @@ func (f *fixture) addShard(t *testing.T, job *api.CrawlJob, index int32) {
 
 func (f *fixture) expect(t *testing.T, line string, wantCode int, want ...string) {
 	t.Helper()
-	expect(t, append([]string{"--kubeconfig=" + f.kubeconfig}, strings.Fields(line)...), wantCode, want...)
+	expectOutput(t, append([]string{"--kubeconfig=" + f.kubeconfig}, strings.Fields(line)...), wantCode, want...)
 }
 
 func TestOnACluster(t *testing.T) {
@@ -110,12 +105,12 @@ func (f *fixture) testNoManager(t *testing.T) {
 
 	// Nobody is there to clear away a crashed pod, or the condition that tells of it.
 	shard, err := f.client.Shards.Get(t.Context(), "shop-0", metav1.GetOptions{})
-	check(t, err)
+	expect.OK(t, err)
 	_, err = f.client.Pods.Create(t.Context(), &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Name: "crashed", Labels: shard.Labels},
 		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "fetcher", Image: "image"}}},
 	}, metav1.CreateOptions{})
-	check(t, err)
+	expect.OK(t, err)
 	patch(t, f.client.Pods.Patch, "crashed", `{"status":{"phase":"Failed"}}`, "status")
 	patch(t, f.client.Jobs.Patch, "shop", `{"status":{"conditions":[{"type":"Stalled","status":"True","reason":"FetcherCrashing",`+
 		`"message":"It crashed.","lastTransitionTime":"2027-01-02T12:00:00Z"}]}}`, "status")
@@ -128,7 +123,7 @@ func patch[T any](t *testing.T, send func(context.Context, string, types.PatchTy
 ) {
 	t.Helper()
 	_, err := send(t.Context(), name, types.MergePatchType, []byte(merge), metav1.PatchOptions{}, subresource...)
-	check(t, err)
+	expect.OK(t, err)
 }
 
 func (f *fixture) empty(t *testing.T, claim string) {
@@ -182,7 +177,7 @@ func (f *fixture) testPartlyDeleted(t *testing.T) {
 	})
 
 	annotate(t, "shop-0", `{"1":{"shards":2,"bucket":{"secretRef":{"name":"store"},"prefix":"crawls/"}}}`)
-	check(t, f.client.Claims.Delete(t.Context(), "shop-1", metav1.DeleteOptions{}))
+	expect.OK(t, f.client.Claims.Delete(t.Context(), "shop-1", metav1.DeleteOptions{}))
 	f.expect(t, "results shop", 1, "page /0", "shard 1: its claim is gone", "under crawls/shop/", `/1/ in the bucket of Secret "store"`)
 }
 
@@ -201,7 +196,7 @@ func (f *fixture) testReading(t *testing.T) {
 	f.expect(t, "policy shop", 0, "at most 3 retries")
 	f.expect(t, "__complete status sh", 0, "shop\n")
 	shards, err := f.client.Shards.List(t.Context(), metav1.ListOptions{})
-	check(t, err)
+	expect.OK(t, err)
 	for _, shard := range shards.Items {
 		if until := shard.Annotations[api.AnnotationReadUntil]; until != "" {
 			t.Errorf("%s is still leased until %s", shard.Name, until)
@@ -215,14 +210,14 @@ func (f *fixture) testSteering(t *testing.T) {
 	f.expect(t, "redrive shop --category Auth", 1, "would replace it")
 	f.expect(t, "urls shop", 0, "Run 1 is not finished")
 	job, err := f.client.Jobs.Get(t.Context(), "shop", metav1.GetOptions{})
-	check(t, err)
+	expect.OK(t, err)
 	if job.Generation != 1 || job.Annotations[api.AnnotationRerun] == "" || !strings.Contains(job.Annotations[api.AnnotationRedrive], `["Server"]`) {
 		t.Errorf("generation %d, annotations %v", job.Generation, job.Annotations)
 	}
 	if ended(job) {
 		t.Error("a watch would end before the rerun has begun")
 	}
-	patch(t, f.client.Jobs.Patch, "shop", fmt.Sprintf(`{"status":{"seenRedriveIDs":[%q]}}`, cluster.PendingRedrive(job).ID), "status")
+	patch(t, f.client.Jobs.Patch, "shop", fmt.Sprintf(`{"status":{"seenRedriveIDs":[%q]}}`, plan.PendingRedrive(job).ID), "status")
 	f.expect(t, "redrive shop --category Auth", 0, "dead letters")
 	for _, verb := range []string{"suspend", "resume"} {
 		f.expect(t, verb+" shop", 0, "CrawlJob shop "+verb)
@@ -235,8 +230,8 @@ func (f *fixture) testSteering(t *testing.T) {
 }
 
 func (f *fixture) testDeleted(t *testing.T) {
-	check(t, f.client.Jobs.Delete(t.Context(), "shop", metav1.DeleteOptions{}))
-	check(t, f.client.Pods.GetClient().Patch(types.MergePatchType).Resource("namespaces").Name(f.client.Namespace).
+	expect.OK(t, f.client.Jobs.Delete(t.Context(), "shop", metav1.DeleteOptions{}))
+	expect.OK(t, f.client.Pods.GetClient().Patch(types.MergePatchType).Resource("namespaces").Name(f.client.Namespace).
 		Body([]byte(`{"metadata":{"labels":{"pod-security.kubernetes.io/enforce":"restricted"}}}`)).Do(t.Context()).Error())
 	f.expect(t, "results shop --bucket-secret bucket", 0, "was deleted", "page /0", "page /1")
 	readers, err := f.client.Pods.List(t.Context(), metav1.ListOptions{LabelSelector: "!" + api.LabelJob})

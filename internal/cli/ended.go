@@ -2,24 +2,16 @@ package cli
 
 import (
 	"context"
-	"slices"
-	"time"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/cli/cluster"
+	"crawloperator.dev/operator/internal/plan"
 )
 
 // ended does not take a verdict from before the latest edit, rerun or redrive for the end.
 func ended(job *api.CrawlJob) bool {
 	s := &job.Status
 	return (s.Phase == api.PhaseSucceeded || s.Phase == api.PhaseFailed) && s.ObservedGeneration >= job.Generation &&
-		!awaited(job.Annotations[api.AnnotationRerun], s.SeenRunIDs) && cluster.PendingRedrive(job) == nil
-}
-
-// awaited reports whether the manager has yet to act on an id that this plugin made.
-func awaited(id string, seen []string) bool {
-	_, err := time.Parse(idLayout, id)
-	return err == nil && !slices.Contains(seen, id)
+		!plan.Unseen(s.SeenRunIDs, job.Annotations[api.AnnotationRerun]) && plan.PendingRedrive(job) == nil
 }
 
 func verdict(job *api.CrawlJob) error {

@@ -124,16 +124,7 @@ func checkSecrets(ctx context.Context, set *manifest.Set, job *api.CrawlJob) err
 		return badInput(fmt.Errorf("CrawlJob %q: %w", job.Name, err))
 	}
 	client.Close()
-	var buckets []string
-	for _, source := range spec.Sources {
-		if source.Bucket != nil {
-			buckets = append(buckets, source.Bucket.SecretRef.Name)
-		}
-	}
-	if spec.Output.Bucket != nil {
-		buckets = append(buckets, spec.Output.Bucket.SecretRef.Name)
-	}
-	for _, name := range buckets {
+	for _, name := range spec.BucketSecrets() {
 		secret, _ := set.Secret(name) // unresolved has found it.
 		b, err := bucket.Open(ctx, name, secret)
 		if err != nil {

@@ -28,6 +28,7 @@ import (
 
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/kube"
+	"crawloperator.dev/operator/test/expect"
 )
 
 // node does for a bare API server the little that reading needs of the manager and a kubelet: it starts a pod for
@@ -46,10 +47,10 @@ type node struct {
 // start returns the path of a kubeconfig.
 func (n *node) start(t *testing.T, config *rest.Config) string {
 	target, err := url.Parse(config.Host)
-	check(t, err)
+	expect.OK(t, err)
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	proxy.Transport, err = rest.TransportFor(config)
-	check(t, err)
+	expect.OK(t, err)
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if path.Base(r.URL.Path) == "portforward" {
 			n.forward(w, r)
@@ -64,7 +65,7 @@ func (n *node) start(t *testing.T, config *rest.Config) string {
 		}
 	}()
 	file := filepath.Join(t.TempDir(), "kubeconfig")
-	check(t, clientcmd.WriteToFile(clientcmdapi.Config{
+	expect.OK(t, clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{"test": {Server: front.URL}},
 		Contexts:       map[string]*clientcmdapi.Context{"test": {Cluster: "test", Namespace: n.client.Namespace}},
 		CurrentContext: "test",

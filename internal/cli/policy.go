@@ -103,7 +103,7 @@ func policyOfJob(ctx context.Context, c *cluster.Cluster, job *api.CrawlJob) (*a
 	if len(shards) > 0 {
 		return &shards[0].Spec.RetryPolicy, nil
 	}
-	name := "default"
+	name := api.DefaultPolicyName
 	if job.Spec.RetryPolicyRef != nil {
 		name = job.Spec.RetryPolicyRef.Name
 	}

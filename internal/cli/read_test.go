@@ -16,6 +16,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/test/expect"
 )
 
 func startSite(t *testing.T) string {
@@ -26,7 +27,7 @@ func startSite(t *testing.T) string {
 
 func writeManifest(t *testing.T, format string, args ...any) string {
 	file := filepath.Join(t.TempDir(), "manifest.yaml")
-	check(t, os.WriteFile(file, fmt.Appendf(nil, format, args...), 0o600))
+	expect.OK(t, os.WriteFile(file, fmt.Appendf(nil, format, args...), 0o600))
 	return file
 }
 
@@ -34,8 +35,8 @@ func writeJob(t *testing.T, spec string) string {
 	return writeManifest(t, "apiVersion: %s\nkind: CrawlJob\nmetadata: {name: shop}\nspec: {allowedNetworks: [127.0.0.0/8], %s}", api.GroupVersion, spec)
 }
 
-// expect runs a command line, and checks its exit code and that it prints each of want once.
-func expect(t *testing.T, args []string, wantCode int, want ...string) {
+// expectOutput runs a command line, and checks its exit code and that it prints each of want once.
+func expectOutput(t *testing.T, args []string, wantCode int, want ...string) {
 	t.Helper()
 	code, stdout, stderr := crawl(t.Context(), args...)
 	for _, words := range want {
@@ -55,8 +56,8 @@ data:
     {"url":%q,"method":"POST","body":"order"}
     {"url":%[1]q}`, address)
 	job := writeJob(t, "sources: [{configMap: {name: list, key: list.jsonl}}], politeness: {concurrencyPerHost: 1}")
-	expect(t, []string{"run", "-f", job, "-f", list, "--dir", dir}, 1, "1 succeeded, 1 dead-lettered")
-	expect(t, []string{"explain", "--dir", dir, address}, 0, "Succeeded", "POST "+address, "DeadLettered")
+	expectOutput(t, []string{"run", "-f", job, "-f", list, "--dir", dir}, 1, "1 succeeded, 1 dead-lettered")
+	expectOutput(t, []string{"explain", "--dir", dir, address}, 0, "Succeeded", "POST "+address, "DeadLettered")
 }
 
 func TestCSVHeedsAnInterruptAndLeavesNoFile(t *testing.T) {
@@ -79,9 +80,9 @@ func TestCSVHeedsAnInterruptAndLeavesNoFile(t *testing.T) {
 
 func TestAWatchEndsWhenItsReaderHasGone(t *testing.T) {
 	r, w, err := os.Pipe()
-	check(t, err)
+	expect.OK(t, err)
 	defer w.Close()
-	check(t, r.Close())
+	expect.OK(t, r.Close())
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	job := &api.CrawlJob{Status: api.CrawlJobStatus{Phase: api.PhaseRunning}}

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/cli/cluster"
 	"crawloperator.dev/operator/internal/kube"
 	"crawloperator.dev/operator/internal/plan"
 )
@@ -62,7 +61,7 @@ func (a *app) redrive(r api.Redrive) (c change, err error) {
 
 // refuseSecondRedrive protects a redrive that has not fired, since the annotation holds only one.
 func refuseSecondRedrive(job *api.CrawlJob) error {
-	pending := cluster.PendingRedrive(job)
+	pending := plan.PendingRedrive(job)
 	if pending == nil {
 		return nil
 	}

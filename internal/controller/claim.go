@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"crawloperator.dev/operator/internal/plan"
 )
 
 func (s *shard) claimUsable() bool {
@@ -71,7 +73,7 @@ func (r *jobReconciler) syncClaim(ctx context.Context, v *view, s *shard) error 
 }
 
 func (v *view) storageVersion() string {
-	return digest(v.spec.Storage.Size, v.spec.Storage.StorageClassName)
+	return plan.Fingerprint(v.spec.Storage.Size, v.spec.Storage.StorageClassName)
 }
 
 // createClaim makes a claim with no owner, so that only the finalizer decides when results go.

@@ -163,5 +163,5 @@ func example(e api.CategoryProgress) string {
 	if e.LastURL == "" {
 		return fmt.Sprintf("Last: %s.", what)
 	}
-	return fmt.Sprintf("Last: %s (%s).", text.Line(e.LastURL, maxURL), what)
+	return fmt.Sprintf("Last: %s (%s).", text.Line(e.LastURL, api.MaxStatusURL), what)
 }

@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/fetcherpod"
+	"crawloperator.dev/operator/internal/plan"
 )
 
 var noon = time.Date(2027, 1, 2, 12, 0, 0, 0, time.UTC)
@@ -40,7 +42,7 @@ func podIn(phase corev1.PodPhase, state corev1.ContainerState) *corev1.Pod {
 		ObjectMeta: metav1.ObjectMeta{CreationTimestamp: metav1.NewTime(noon)},
 		Spec:       corev1.PodSpec{Containers: []corev1.Container{{}}},
 		Status: corev1.PodStatus{
-			Phase: phase, ContainerStatuses: []corev1.ContainerStatus{{Name: fetcherContainer, State: state}},
+			Phase: phase, ContainerStatuses: []corev1.ContainerStatus{{Name: fetcherpod.Container, State: state}},
 		},
 	}
 }
@@ -207,7 +209,7 @@ func TestRememberKeepsTheIDThatTheJobCarries(t *testing.T) {
 		seen = remember(seen, "from-git", id(n))
 	}
 	if len(seen) != maxSeenIDs || len(encode(seen)) > 2<<10 || seen[0] != "from-git" ||
-		unseen(seen, id(3*maxSeenIDs-2)) || !unseen(seen, id(0)) {
+		plan.Unseen(seen, id(3*maxSeenIDs-2)) || !plan.Unseen(seen, id(0)) {
 		t.Errorf("seen: %q", seen)
 	}
 }

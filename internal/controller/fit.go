@@ -7,11 +7,8 @@ import (
 	"crawloperator.dev/operator/internal/text"
 )
 
-const (
-	// maxStatusBytes is 32 KiB, less a margin for the escapes in which encoders differ.
-	maxStatusBytes = 31 << 10
-	maxURL         = 256
-)
+// maxStatusBytes is 32 KiB, less a margin for the escapes in which encoders differ.
+const maxStatusBytes = 31 << 10
 
 // fit drops URLs, then hosts, and then shortens messages until the status is small enough.
 func fit(st *api.CrawlJobStatus) {

@@ -89,7 +89,7 @@ type compiledPolicy struct {
 }
 
 func (r *jobReconciler) compile(spec *api.RetryPolicySpec) compiledPolicy {
-	return r.policies.compute(digest(spec), func() compiledPolicy {
+	return r.policies.compute(plan.Fingerprint(spec), func() compiledPolicy {
 		policy, err := compilePolicy(spec)
 		return compiledPolicy{policy, err}
 	})

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/fetcherpod"
 )
 
 // suspendGrace is how long a fetcher has to pause by itself.
@@ -39,7 +40,7 @@ func (s *shard) podState() podState {
 
 func fetcherState(pod *corev1.Pod) corev1.ContainerState {
 	for _, container := range pod.Status.ContainerStatuses {
-		if container.Name == fetcherContainer {
+		if container.Name == fetcherpod.Container {
 			return container.State
 		}
 	}
@@ -49,7 +50,7 @@ func fetcherState(pod *corev1.Pod) corev1.ContainerState {
 // sidecarRuns looks at the containers, since a pod without a sidecar is also Running for a moment after its end.
 func sidecarRuns(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool {
-		return c.Name != fetcherContainer && c.State.Running != nil
+		return c.Name != fetcherpod.Container && c.State.Running != nil
 	})
 }
 

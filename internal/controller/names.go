@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/plan"
 )
 
 // The manager's own bookkeeping.
@@ -34,7 +35,7 @@ const (
 func childName(job *api.CrawlJob, index int32) string {
 	const longestStem = 63 - len("-12345678-63")
 	stem := strings.ReplaceAll(job.Name[:min(len(job.Name), longestStem)], ".", "-")
-	return fmt.Sprintf("%s-%s-%d", strings.TrimRight(stem, "-"), digest(job.UID)[:8], index)
+	return fmt.Sprintf("%s-%s-%d", strings.TrimRight(stem, "-"), plan.Fingerprint(job.UID)[:8], index)
 }
 
 func childMeta(job *api.CrawlJob, index int32) metav1.ObjectMeta {

@@ -22,7 +22,7 @@ func (v *view) planShards() {
 	}
 	next := v.nextPlan(running)
 	if next != nil {
-		attempt := digest(v.job.Generation, next.Run, next.ConfigMapDigests, next.Redrives)
+		attempt := plan.Fingerprint(v.job.Generation, next.Run, next.ConfigMapDigests, next.Redrives)
 		for _, s := range v.shards {
 			s.restarts.retryIfNew(attempt)
 		}
@@ -52,7 +52,7 @@ func (v *view) nextPlan(running *api.CrawlShardSpec) *api.CrawlShardSpec {
 		}
 		return last
 	}
-	next := plan.ForShard(v.job, &v.inputs.policy, v.status.Run, 0, 0)
+	next := plan.ForShard(v.job, &v.inputs.policy, v.status.Run)
 	next.ClusterNetworks = v.options.AllowedNetworks
 	next.ConfigMapDigests = v.inputs.digests
 	next.OldestRun = v.oldestRun()
@@ -76,7 +76,7 @@ func (v *view) reopens(running, next *api.CrawlShardSpec, redriven bool) bool {
 
 // workOf identifies what a plan asks to be done, apart from the settings that govern it.
 func workOf(spec *api.CrawlShardSpec) string {
-	return digest(spec.OldestRun, spec.ConfigMapDigests, &spec.Crawl, spec.Redrives)
+	return plan.Fingerprint(spec.OldestRun, spec.ConfigMapDigests, &spec.Crawl, spec.Redrives)
 }
 
 // notePendingWork records work that a shard's stored spec lacks. Otherwise a run whose shard cannot be updated

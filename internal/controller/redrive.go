@@ -24,7 +24,7 @@ func (v *view) redrives() []api.Redrive {
 }
 
 func (v *view) newRedrives() []api.Redrive {
-	return slices.DeleteFunc(v.redrives(), func(r api.Redrive) bool { return !unseen(v.status.SeenRedriveIDs, r.ID) })
+	return slices.DeleteFunc(v.redrives(), func(r api.Redrive) bool { return !plan.Unseen(v.status.SeenRedriveIDs, r.ID) })
 }
 
 // spendRedrives makes sure that none of the job's present redrives is planned again.

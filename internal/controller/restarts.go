@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/plan"
 )
 
 const (
@@ -36,7 +37,7 @@ func loadRestarts(object *api.CrawlShard) restarts {
 	if json.Unmarshal([]byte(object.Annotations[annotationRestarts]), &r) != nil {
 		r = restarts{}
 	}
-	if progress := digest(object.Status.Run, object.Status.Counts); progress != r.Progress && !r.exhausted() {
+	if progress := plan.Fingerprint(object.Status.Run, object.Status.Counts); progress != r.Progress && !r.exhausted() {
 		r.clear()
 		r.Progress = progress
 	}

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/fetcherpod"
 )
 
 func (r *rig) child(index int32) string { return childName(r.job, index) }
@@ -40,7 +41,7 @@ func (r *rig) setContainer(pod *corev1.Pod, phase corev1.PodPhase, state corev1.
 	r.Helper()
 	r.patchStatus(pod, func() {
 		pod.Status.Phase = phase
-		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: fetcherContainer, State: state}}
+		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: fetcherpod.Container, State: state}}
 	})
 }
 

@@ -29,6 +29,7 @@ import (
 
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/test/controlplane"
+	"crawloperator.dev/operator/test/expect"
 )
 
 const (
@@ -172,10 +173,8 @@ func (r *rig) checkEveryStatus() {
 
 func (r *rig) eventually(what string, holds func() bool) {
 	r.Helper()
-	for end := time.Now().Add(patience); !holds(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(end) {
-			r.Fatalf("gave up waiting for %s; last status seen: %s", what, encode(r.job.Status))
-		}
+	if !expect.Until(holds) {
+		r.Fatalf("gave up waiting for %s; last status seen: %s", what, encode(r.job.Status))
 	}
 }
 

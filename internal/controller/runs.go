@@ -19,7 +19,7 @@ func (v *view) advanceRuns() {
 		v.status.SeenRunIDs = remember(v.status.SeenRunIDs, v.spec.RunID)
 	}
 	ids := []string{v.spec.RunID, v.job.Annotations[api.AnnotationRerun]}
-	asked := slices.ContainsFunc(ids, func(id string) bool { return unseen(v.status.SeenRunIDs, id) })
+	asked := slices.ContainsFunc(ids, func(id string) bool { return plan.Unseen(v.status.SeenRunIDs, id) })
 	// An invalid schedule has no ticks, and is reported as a problem of the spec.
 	nextTick, _ := plan.Schedule(v.spec)
 	v.runDue = v.followSchedule(nextTick) || asked || v.run() == nil && !scheduled

@@ -83,6 +83,6 @@ func (v *view) awaitsSecret(s *shard) bool {
 func (s *shard) lockedOut() bool {
 	return s.object != nil && slices.ContainsFunc(s.object.Status.Hosts, func(h api.HostStatus) bool {
 		category, _, _ := strings.Cut(h.LastError, "/")
-		return h.Breaker == "Open" && (category == string(api.Auth) || category == string(api.Proxy))
+		return h.Breaker == api.BreakerOpen && (category == string(api.Auth) || category == string(api.Proxy))
 	})
 }

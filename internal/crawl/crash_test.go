@@ -16,6 +16,7 @@ import (
 	"crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/crawl"
 	"crawloperator.dev/operator/internal/ledger"
+	"crawloperator.dev/operator/test/expect"
 	"crawloperator.dev/operator/test/site"
 )
 
@@ -77,10 +78,10 @@ func TestKillsLoseAndDoubleNothing(t *testing.T) {
 	for range 8 {
 		seen, more := len(s.Log()), 1+random.IntN(450)
 		kill := j.spawn()
-		eventually(t, "requests", func() bool { return len(s.Log()) >= seen+more })
+		expect.Eventually(t, "requests", func() bool { return len(s.Log()) >= seen+more })
 		kill()
 	}
-	equal(t, "records", j.start().finish().Counts.Records, int64(len(urls)))
+	expect.Equal(t, "records", j.start().finish().Counts.Records, int64(len(urls)))
 	j.wantRecords(urls...)
 }
 
@@ -90,12 +91,12 @@ func TestPostInFlightAtAKillIsNotSentAgain(t *testing.T) {
 	release := s.Add(site.Rule{Path: "/order/*", Hold: true})
 	j := newJob(t, "request: {method: POST, body: one}", "", numbered(s.URL("/order/"), 5)...)
 	kill := j.spawn()
-	eventually(t, "two requests", func() bool { return len(s.Requests("", "/order/*")) == 2 })
+	expect.Eventually(t, "two requests", func() bool { return len(s.Requests("", "/order/*")) == 2 })
 	kill()
 	release()
 	j.start().finish()
 	j.redrive(v1alpha1.Redrive{ID: "1"}).finish()
-	equal(t, "requests", len(s.Requests("", "/order/*")), 5)
+	expect.Equal(t, "requests", len(s.Requests("", "/order/*")), 5)
 	j.wantOutcome(s.URL("/order/0"), "DeadLettered Permanent OutcomeUnknown")
 	j.wantRecords(numbered(s.URL("/order/"), 5)[2:]...)
 }
@@ -112,7 +113,7 @@ func TestPageThatKillsTheFetcherIsFound(t *testing.T) {
 		}
 		seen := len(s.Requests("", "/p/40"))
 		kill := j.spawn()
-		eventually(t, "the page or the end", func() bool {
+		expect.Eventually(t, "the page or the end", func() bool {
 			blamed = len(s.Requests("", "/p/40")) == seen
 			return !blamed || len(s.Requests("", "/p/199")) > 0
 		})

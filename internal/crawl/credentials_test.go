@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/test/expect"
 	"crawloperator.dev/operator/test/site"
 )
 
@@ -16,12 +17,12 @@ func TestRevokedTokenIsRefreshedOnce(t *testing.T) {
 	j := newJob(t, "{credentials: [{secretRef: {name: login}}], politeness: {concurrencyPerHost: 200}}", "", urls...)
 	j.files.put("login", map[string]string{"origins": s.URL(""), "tokenURL": s.URL(site.TokenPath), "clientID": "id", "clientSecret": "secret"})
 	j.start()
-	eventually(t, "200 requests in flight", func() bool { return len(s.Requests("", "/p/*")) == 200 })
+	expect.Eventually(t, "200 requests in flight", func() bool { return len(s.Requests("", "/p/*")) == 200 })
 	s.RevokeTokens()
 	release()
 	p := j.finish()
 	j.wantRecords(urls...)
-	equal(t, "token requests", len(s.Requests("", site.TokenPath)), 2)
+	expect.Equal(t, "token requests", len(s.Requests("", site.TokenPath)), 2)
 	if len(p.Errors) != 1 || p.Errors[0].Category != v1alpha1.Auth {
 		t.Errorf("errors: %+v", p.Errors)
 	}

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/test/expect"
 	"crawloperator.dev/operator/test/fakes3"
 	"crawloperator.dev/operator/test/site"
 )
@@ -42,15 +43,15 @@ func TestResultsMoveToTheBucket(t *testing.T) {
 	j := newJob(t, toBucket, "", urls[:10]...)
 	bucket := j.withStore()
 	bucket.Fail(refusing("/"))
-	equal(t, "delivered while the bucket is away", j.start().held(v1alpha1.HoldBucketUnavailable).Delivered, false)
+	expect.Equal(t, "delivered while the bucket is away", j.start().held(v1alpha1.HoldBucketUnavailable).Delivered, false)
 
 	// The dead letters are stored and the manifest is not, and then the run changes.
 	bucket.Fail(refusing("manifest"))
-	eventually(t, "the dead letters", func() bool { return strings.Contains(strings.Join(bucket.Written(), " "), "dead") })
+	expect.Eventually(t, "the dead letters", func() bool { return strings.Contains(strings.Join(bucket.Written(), " "), "dead") })
 	j.setList(append(urls[:20:20], "no URL")...)
 	j.apply().stop()
 	bucket.Fail(refusing("nothing"))
-	equal(t, "delivered", j.start().finish().Delivered, true)
+	expect.Equal(t, "delivered", j.start().finish().Delivered, true)
 	j.wantRecords(urls[:20]...)
 
 	j.setList(urls...)
@@ -75,7 +76,7 @@ func TestDeadlineEndsTheWaitForTheBucket(t *testing.T) {
 	j.plan.Deadline = new(metav1.Now())
 	p := j.apply().finish()
 	j.wantFault(p, v1alpha1.FaultDeadlineExceeded, "bucket")
-	equal(t, "delivered", p.Delivered, false)
+	expect.Equal(t, "delivered", p.Delivered, false)
 	j.wantRecords(url)
 }
 

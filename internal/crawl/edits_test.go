@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/test/expect"
 	"crawloperator.dev/operator/test/site"
 )
 
@@ -16,36 +17,36 @@ func TestEditedListAddsAndDrops(t *testing.T) {
 	s := site.ForTest(t)
 	urls := numbered(s.URL("/p/"), 6)
 	j := newJob(t, "", "", urls[0], "no URL", urls[1]).start()
-	equal(t, "dead letters", j.finish().Counts.DeadLettered, 1)
+	expect.Equal(t, "dead letters", j.finish().Counts.DeadLettered, 1)
 
 	release := s.Add(site.Rule{Path: "/p/2", Hold: true})
 	j.configure("politeness: {concurrencyPerHost: 1}", "")
 	j.setList(urls[1:5]...)
 	j.apply()
-	eventually(t, "the held request", func() bool { return len(s.Requests("", "/p/2")) > 0 })
+	expect.Eventually(t, "the held request", func() bool { return len(s.Requests("", "/p/2")) > 0 })
 	j.plan.Suspend = true
 	j.apply()
 	release()
-	equal(t, "pending while suspended", j.until(v1alpha1.Paused).Counts.Pending, 2)
+	expect.Equal(t, "pending while suspended", j.until(v1alpha1.Paused).Counts.Pending, 2)
 
 	j.setList(urls[4:]...)
 	j.apply().stop()
 	j.plan.Suspend = false
 	p := j.start().finish()
 	j.wantRecords(slices.Concat(urls[:3], urls[4:])...)
-	equal(t, "total", p.Counts.Total, 5)
-	equal(t, "requests", len(s.Requests("", "/p/*")), 5)
+	expect.Equal(t, "total", p.Counts.Total, 5)
+	expect.Equal(t, "requests", len(s.Requests("", "/p/*")), 5)
 }
 
 func TestEditedPolicyGovernsWhatIsStillToDo(t *testing.T) {
 	t.Parallel()
 	s := site.ForTest(t, site.Rule{Path: "/p/*", Replies: []site.Reply{{Status: 500}}})
 	j := newJob(t, "", "categories: [{name: Server, maxRetries: 50, backoff: {strategy: Constant, initial: 200ms}}]", s.URL("/p/1")).start()
-	eventually(t, "a retry", func() bool { return len(s.Requests("", "/p/1")) > 1 })
+	expect.Eventually(t, "a retry", func() bool { return len(s.Requests("", "/p/1")) > 1 })
 	j.configure("", "classify: [{category: Permanent, reason: Hopeless, statusCodes: [500]}]")
 	j.apply().finish()
 	history := j.wantOutcome(s.URL("/p/1"), "DeadLettered Permanent Hopeless").History
-	equal(t, "rule", history[len(history)-1].Rule, "spec.classify[0]")
+	expect.Equal(t, "rule", history[len(history)-1].Rule, "spec.classify[0]")
 }
 
 func TestShorterDelayTakesEffectAtOnce(t *testing.T) {
@@ -68,14 +69,14 @@ func TestDeadlineEndsWhatIsUnfinished(t *testing.T) {
 	j.await("the first answers", func(p *v1alpha1.Progress) bool { return p.Counts.Succeeded+p.Counts.Retrying == 2 })
 	j.plan.Deadline = &metav1.Time{Time: time.Now().Add(100 * time.Millisecond)}
 	p := j.apply().finish()
-	equal(t, "fault", p.Faults[0].Reason, v1alpha1.FaultDeadlineExceeded)
+	expect.Equal(t, "fault", p.Faults[0].Reason, v1alpha1.FaultDeadlineExceeded)
 	j.wantOutcome(urls[1], "DeadLettered Server DeadlineExceeded")
 	j.wantOutcome(urls[2], "DeadLettered DeadlineExceeded")
 	j.wantRecords(urls[0])
 
 	release()
 	j.plan.Deadline = nil
-	equal(t, "faults after a redrive", len(j.redrive(v1alpha1.Redrive{ID: "1"}).finish().Faults), 0)
+	expect.Equal(t, "faults after a redrive", len(j.redrive(v1alpha1.Redrive{ID: "1"}).finish().Faults), 0)
 	j.wantRecords(urls...)
 }
 
@@ -84,15 +85,15 @@ func TestMissingInputHoldsTheCrawlUntilItIsThere(t *testing.T) {
 	s := site.ForTest(t, site.Rule{Auth: &site.Auth{Token: "right"}})
 	j := newJob(t, "credentials: [{secretRef: {name: login}}]", "", s.URL("/p/1")).start()
 	p := j.await("a hold", func(p *v1alpha1.Progress) bool { return len(p.Holds) > 0 })
-	equal(t, "hold", p.Holds[0].Reason, v1alpha1.HoldInputInvalid)
-	equal(t, "requests", len(s.Log()), 0)
+	expect.Equal(t, "hold", p.Holds[0].Reason, v1alpha1.HoldInputInvalid)
+	expect.Equal(t, "requests", len(s.Log()), 0)
 	j.files.put("login", map[string]string{"origins": s.URL(""), "token": "right"})
 	j.finish()
 	j.wantRecords(s.URL("/p/1"))
 
 	j.stop()
 	clear(j.files.objects)
-	equal(t, "holds of a finished run that has lost its inputs", len(j.start().finish().Holds), 0)
+	expect.Equal(t, "holds of a finished run that has lost its inputs", len(j.start().finish().Holds), 0)
 }
 
 func TestRemovedURLsAreNeverSent(t *testing.T) {
@@ -105,12 +106,12 @@ func TestRemovedURLsAreNeverSent(t *testing.T) {
 	release := s.Add(site.Rule{Path: "/robots.txt", Hold: true})
 	j.setList(other+"/removed", other+"/kept")
 	j.apply()
-	eventually(t, "robots.txt", func() bool { return len(s.Requests(site.Loopback(1), "")) > 0 })
+	expect.Eventually(t, "robots.txt", func() bool { return len(s.Requests(site.Loopback(1), "")) > 0 })
 	j.setList(other+"/kept", s.URL("/right"))
 	j.apply().await("the new list", func(p *v1alpha1.Progress) bool { return p.Counts.Succeeded == 1 })
 	release()
-	equal(t, "total", j.redrive(v1alpha1.Redrive{ID: "1"}).finish().Counts.Total, 2)
-	equal(t, "requests", len(s.Requests("", "/removed"))+len(s.Requests("", "/typo")), 1)
+	expect.Equal(t, "total", j.redrive(v1alpha1.Redrive{ID: "1"}).finish().Counts.Total, 2)
+	expect.Equal(t, "requests", len(s.Requests("", "/removed"))+len(s.Requests("", "/typo")), 1)
 }
 
 func TestRedriveOfAnUnreadableListEnds(t *testing.T) {

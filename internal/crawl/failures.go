@@ -82,13 +82,13 @@ func (c *Crawl) takeActions(t *task) {
 	}
 	category := t.verdict.Category
 	if c.settings.policy.Takes(category, v1alpha1.RotateProxy) && t.client.HasProxies() {
-		t.client.RotateProxy(t.request.URL, t.response, category == v1alpha1.Blocked)
+		t.client.RotateProxy(t.response, category == v1alpha1.Blocked)
 		if t.entry != nil {
 			t.entry.Avoid = uint32(t.response.Exit)
 		}
 	}
 	if c.settings.policy.Takes(category, v1alpha1.RefreshCredentials) {
-		t.client.RefreshCredentials(t.request.URL, t.response)
+		t.client.RefreshCredentials(t.response)
 	}
 }
 

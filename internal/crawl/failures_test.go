@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/test/expect"
 	"crawloperator.dev/operator/test/site"
 )
 
@@ -43,10 +44,10 @@ func TestEachFailureIsRetriedByItsCause(t *testing.T) {
 	p := j.finish()
 	for n, c := range cases {
 		j.wantOutcome(urls[n], c.outcome)
-		equal(t, c.outcome+": requests", len(s.Requests(site.Loopback(n), "/page")), c.requests)
+		expect.Equal(t, c.outcome+": requests", len(s.Requests(site.Loopback(n), "/page")), c.requests)
 	}
 	j.wantRecords(urls[0], urls[2], urls[7])
-	equal(t, "categories", len(p.Errors), 8)
+	expect.Equal(t, "categories", len(p.Errors), 8)
 	asked := s.Requests(site.Loopback(7), "/page")
 	if gap := asked[1].Time.Sub(asked[0].Answered); gap < time.Second {
 		t.Errorf("came back %s after Retry-After: 0.5", gap)
@@ -66,8 +67,8 @@ func TestRetryAfterHoldsTheHostAcrossRestarts(t *testing.T) {
 	}
 	j.start().finish()
 	j.wantRecords(urls...)
-	equal(t, "early requests", site.Judge(s.Log()).Early, 0)
-	equal(t, "requests", len(s.Requests("", "/p/*")), 7)
+	expect.Equal(t, "early requests", site.Judge(s.Log()).Early, 0)
+	expect.Equal(t, "requests", len(s.Requests("", "/p/*")), 7)
 }
 
 func TestHostThatIsDownCostsFewRequestsAndLosesNothing(t *testing.T) {
@@ -80,7 +81,7 @@ func TestHostThatIsDownCostsFewRequestsAndLosesNothing(t *testing.T) {
 			urls := numbered(s.URL("/p/"), 2000)
 			j := newJob(t, "politeness: {robotsTxt: "+robots+"}", "{circuitBreaker: {giveUpAfter: 1s}, requeue: {after: [1s, 1s, 1s, 1s, 1s, 1s]}}", urls...).start()
 			p := j.await("a round", func(p *v1alpha1.Progress) bool { return p.Requeues > 0 })
-			equal(t, "breaker", p.Hosts[0].Breaker, "Open")
+			expect.Equal(t, "breaker", p.Hosts[0].Breaker, "Open")
 			atMost(t, "requests while down", len(s.Log()), 20)
 			restore()
 			j.finish()
@@ -95,13 +96,13 @@ func TestHostThatNeverReturnsIsGivenUpAndRedriven(t *testing.T) {
 	restore := s.Add(site.Rule{Path: "/p/*", Replies: []site.Reply{{Status: 502}}})
 	urls := numbered(s.URL("/p/"), 500)
 	j := newJob(t, "", "{circuitBreaker: {giveUpAfter: 1s}, requeue: {after: []}}", urls...).start()
-	equal(t, "dead letters", j.finish().Counts.DeadLettered, 500)
+	expect.Equal(t, "dead letters", j.finish().Counts.DeadLettered, 500)
 	j.wantOutcome(urls[250], "DeadLettered Server HostUnavailable")
 	atMost(t, "requests", len(s.Log()), 20)
 
 	restore()
-	equal(t, "after a redrive of another category", j.redrive(v1alpha1.Redrive{ID: "1", Categories: []v1alpha1.Category{v1alpha1.Blocked}}).finish().Counts.DeadLettered, 500)
-	equal(t, "after a redrive of another host", j.redrive(v1alpha1.Redrive{ID: "2", Hosts: []string{"other.example"}}).finish().Counts.DeadLettered, 500)
+	expect.Equal(t, "after a redrive of another category", j.redrive(v1alpha1.Redrive{ID: "1", Categories: []v1alpha1.Category{v1alpha1.Blocked}}).finish().Counts.DeadLettered, 500)
+	expect.Equal(t, "after a redrive of another host", j.redrive(v1alpha1.Redrive{ID: "2", Hosts: []string{"other.example"}}).finish().Counts.DeadLettered, 500)
 	j.redrive(v1alpha1.Redrive{ID: "3", Reasons: []string{"HostUnavailable"}, Hosts: []string{"127.0.0.1"}}).finish()
 	j.wantRecords(urls...)
 }
@@ -115,8 +116,8 @@ func TestRedriveFiresOnce(t *testing.T) {
 	j.apply().finish()
 	j.stop()
 	j.start().finish()
-	equal(t, "requests", len(s.Requests("", "/bad")), 2)
-	equal(t, "attempts kept", len(j.wantOutcome(s.URL("/bad"), "DeadLettered Permanent BadRequest").History), 2)
+	expect.Equal(t, "requests", len(s.Requests("", "/bad")), 2)
+	expect.Equal(t, "attempts kept", len(j.wantOutcome(s.URL("/bad"), "DeadLettered Permanent BadRequest").History), 2)
 }
 
 func TestForbiddenSectionDoesNotCondemnItsSite(t *testing.T) {
@@ -124,7 +125,7 @@ func TestForbiddenSectionDoesNotCondemnItsSite(t *testing.T) {
 	s := site.ForTest(t, site.Rule{Path: "/private/*", Replies: []site.Reply{{Status: 403}}})
 	open := numbered(s.URL("/p/"), 100)
 	j := newJob(t, "", "", slices.Concat(numbered(s.URL("/private/"), 1000), open)...).start()
-	equal(t, "dead letters", j.finish().Counts.DeadLettered, 1000)
+	expect.Equal(t, "dead letters", j.finish().Counts.DeadLettered, 1000)
 	j.wantRecords(open...)
 	atMost(t, "requests", len(s.Log()), 1150)
 }
@@ -137,19 +138,19 @@ func TestFixedSelectorRecoversPagesWithNoRequest(t *testing.T) {
 			s := site.ForTest(t, site.Rule{Path: "/p/*", Replies: []site.Reply{{Changed: true, Minified: minified}}})
 			urls := numbered(s.URL("/p/"), 1000)
 			j := newJob(t, prices, "", urls...).start()
-			equal(t, "dead letters", j.finish().Counts.DeadLettered, 1000)
+			expect.Equal(t, "dead letters", j.finish().Counts.DeadLettered, 1000)
 			requests := len(s.Requests("", "/p/*"))
 			atMost(t, "requests", requests, 1012)
 			j.stop()
 
 			j.configure("extract: [{fields: [{name: price, css: .still-wrong, required: true}]}]", "")
-			equal(t, "dead letters after a wrong fix", j.start().finish().Counts.DeadLettered, 1000)
+			expect.Equal(t, "dead letters after a wrong fix", j.start().finish().Counts.DeadLettered, 1000)
 			j.configure("extract: [{fields: [{name: title, css: title, required: true}]}]", "")
 			p := j.apply().finish()
 			j.wantRecords(urls...)
-			equal(t, "requests after the fix", len(s.Requests("", "/p/*")), requests)
+			expect.Equal(t, "requests after the fix", len(s.Requests("", "/p/*")), requests)
 			for _, e := range p.Errors {
-				equal(t, "URLs that stand failed", e.Retrying+e.DeadLettered, 0)
+				expect.Equal(t, "URLs that stand failed", e.Retrying+e.DeadLettered, 0)
 			}
 		})
 	}
@@ -176,12 +177,12 @@ func TestPostIsSentAgainOnlyWhenThatIsSafe(t *testing.T) {
 	check := func() {
 		t.Helper()
 		for path, n := range want {
-			equal(t, path, len(s.Requests("", path)), n)
+			expect.Equal(t, path, len(s.Requests("", path)), n)
 		}
 	}
 	check()
-	equal(t, "method after 302", s.Requests("", "/item")[1].Method, "GET")
-	equal(t, "method after 303", s.Requests("", "/error-page")[1].Method, "GET")
+	expect.Equal(t, "method after 302", s.Requests("", "/item")[1].Method, "GET")
+	expect.Equal(t, "method after 303", s.Requests("", "/error-page")[1].Method, "GET")
 	j.redrive(v1alpha1.Redrive{ID: "all"}).finish()
 	check()
 	j.redrive(v1alpha1.Redrive{ID: "named", Reasons: []string{"InternalServerError"}}).finish()
@@ -202,10 +203,10 @@ func TestRedirectsObeyTheHostTheyLeadTo(t *testing.T) {
 	j := newJob(t, "{politeness: {concurrencyPerHost: 1}, request: {headers: {Authorization: secret}}}", quick, urls...).start()
 	j.finish()
 	j.wantRecords(urls...)
-	equal(t, "final URL", j.outcomes()[urls[0]].FinalURL, s.URLOn(target, "/p/0"))
-	equal(t, "early requests", site.Judge(s.Log()).Early, 0)
+	expect.Equal(t, "final URL", j.outcomes()[urls[0]].FinalURL, s.URLOn(target, "/p/0"))
+	expect.Equal(t, "early requests", site.Judge(s.Log()).Early, 0)
 	for _, r := range s.Requests(target, "") {
-		equal(t, "Authorization on the other host", r.Header.Get("Authorization"), "")
+		expect.Equal(t, "Authorization on the other host", r.Header.Get("Authorization"), "")
 	}
 }
 
@@ -224,7 +225,7 @@ func TestDelayAndConcurrencyAreKept(t *testing.T) {
 	began := time.Now()
 	j = newJob(t, "{politeness: {delay: 200ms}, fetchers: {exitAfterIdle: 10ms}}", "", numbered(slow.URL("/p/"), 4)...).start()
 	j.await("the end", func(p *v1alpha1.Progress) bool {
-		equal(t, "idle during a delay", p.Activity == v1alpha1.Idle, false)
+		expect.Equal(t, "idle during a delay", p.Activity == v1alpha1.Idle, false)
 		return p.Activity == v1alpha1.Finished
 	})
 	for n, r := range slow.Log() {
@@ -242,7 +243,7 @@ func TestRedriveReachesAHostBehindARedirect(t *testing.T) {
 	lift := s.Add(site.Rule{Host: target, Replies: []site.Reply{{Status: 403}}})
 	urls := numbered(s.URL("/p/"), 15)
 	j := newJob(t, "", "circuitBreaker: {giveUpAfter: 1s}", urls...).start()
-	equal(t, "dead letters", j.finish().Counts.DeadLettered, 15)
+	expect.Equal(t, "dead letters", j.finish().Counts.DeadLettered, 15)
 	lift()
 	j.redrive(v1alpha1.Redrive{ID: "1"}).finish()
 	j.wantRecords(urls...)

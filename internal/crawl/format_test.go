@@ -10,6 +10,7 @@ import (
 	"crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/ledger"
 	"crawloperator.dev/operator/internal/output"
+	"crawloperator.dev/operator/test/expect"
 	"crawloperator.dev/operator/test/site"
 )
 
@@ -55,22 +56,22 @@ func TestEveryFormatOpens(t *testing.T) {
 		j.plan.Suspend = true
 		want := v1alpha1.Counts{Total: 8, Pending: 1, Retrying: 2, Succeeded: 1, Gone: 1, DeadLettered: 3, Attempts: 6, Records: 1}
 		p := j.start().until(v1alpha1.Paused)
-		equal(t, "counts", p.Counts, want)
-		equal(t, "host", p.Hosts[0].Host+" "+p.Hosts[0].LastError, "paused.example RateLimit/TooManyRequests")
-		equal(t, "record", string(j.records()[0].Fields), fmt.Sprintf(`{"value":"%d"}`, site.Price("/ok")))
+		expect.Equal(t, "counts", p.Counts, want)
+		expect.Equal(t, "host", p.Hosts[0].Host+" "+p.Hosts[0].LastError, "paused.example RateLimit/TooManyRequests")
+		expect.Equal(t, "record", string(j.records()[0].Fields), fmt.Sprintf(`{"value":"%d"}`, site.Price("/ok")))
 		order := j.wantOutcome("http://shop.example/order", "DeadLettered Server InternalServerError")
-		equal(t, "dead letter", fmt.Sprint(order.Method, " ", order.Body, " ", order.History[0].StatusCode), "POST one 500")
+		expect.Equal(t, "dead letter", fmt.Sprint(order.Method, " ", order.Body, " ", order.History[0].StatusCode), "POST one 500")
 		archived := 0
 		j.must(j.crawl.Readout().Results(t.Context(), output.WARC, "", func(chunk []byte, _ output.Cursor) error {
 			archived += len(chunk)
 			return nil
 		}))
-		equal(t, "has WARC", archived > 0, true)
+		expect.Equal(t, "has WARC", archived > 0, true)
 
 		j.plan = sampleJob(t, s, "title").plan
 		j.redrive(v1alpha1.Redrive{ID: "1", Categories: []v1alpha1.Category{v1alpha1.Server}}).finish()
 		j.wantRecords("http://shop.example/ok", "http://shop.example/changed", "http://shop.example/later",
 			"http://paused.example/first", "http://paused.example/second", "http://paused.example/second")
-		equal(t, "requests", len(s.Log()), 3)
+		expect.Equal(t, "requests", len(s.Log()), 3)
 	}
 }

@@ -104,7 +104,7 @@ func (j *job) configure(spec, policy string) {
 	if _, err := j.files.Secret("list"); err == nil {
 		manifest.Spec.Sources = append(manifest.Spec.Sources, v1alpha1.Source{ConfigMap: &v1alpha1.ConfigMapKey{Name: "list", Key: "urls"}})
 	}
-	j.plan = plan.ForShard(&manifest, &retries, 1, 0, 1)
+	j.plan = plan.ForShard(&manifest, &retries, 1)
 }
 
 func (j *job) must(err error) {
@@ -185,16 +185,6 @@ func (j *job) finish() v1alpha1.Progress {
 	return j.until(v1alpha1.Finished)
 }
 
-// eventually waits for something outside the crawl, such as a request's arrival.
-func eventually(t testing.TB, what string, ok func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !ok(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-	}
-}
-
 type record struct {
 	URL      string          `json:"url"`
 	Attempts int             `json:"attempts"`
@@ -264,13 +254,6 @@ func numbered(prefix string, n int) []string {
 		urls[i] = fmt.Sprint(prefix, i)
 	}
 	return urls
-}
-
-func equal[T comparable](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
 }
 
 func atMost(t testing.TB, what string, got, limit int) {

@@ -100,7 +100,7 @@ func (c *Crawl) tellFrontier(t *task, r *frontier.Result, now time.Time) frontie
 	}
 	if t.status()/100 == 2 && (t.verdict == nil || isParseError(t.verdict.Category)) && t.kind != robotsTask && t.kind != sourceTask {
 		r.Served = true
-		t.client.Served(t.request.URL, t.response)
+		t.client.Served(t.response)
 		if t.request.Method == http.MethodGet && t.request.Body == nil {
 			r.Canary, h.CanaryHeaders, h.ForeignCanary = t.request.URL.String(), t.request.Headers, t.request.CrossOrigin
 		}

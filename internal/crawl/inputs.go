@@ -52,17 +52,8 @@ func (c *Crawl) loadClient() (err error) {
 }
 
 func (c *Crawl) checkBuckets() error {
-	var names []string
-	if b := c.settings.Crawl.Output.Bucket; b != nil {
-		names = append(names, b.SecretRef.Name)
-	}
-	for _, source := range c.settings.Crawl.Sources {
-		if source.Bucket != nil {
-			names = append(names, source.Bucket.SecretRef.Name)
-		}
-	}
 	valid := map[string]map[string][]byte{}
-	for _, name := range names {
+	for _, name := range c.settings.Crawl.BucketSecrets() {
 		secret, err := c.options.Files.Secret(name)
 		if err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/test/expect"
 	"crawloperator.dev/operator/test/site"
 )
 
@@ -24,13 +25,13 @@ func TestLinksAreFollowedWithinScope(t *testing.T) {
 	pages := []string{s.URL("/start"), s.URL("/Item/AB"), s.URL("/item/ab"), s.URL("/old")}
 
 	j := newJob(t, "follow: {}", "", s.URL("/start")).start()
-	equal(t, "limits", len(j.finish().Limits), 0)
+	expect.Equal(t, "limits", len(j.finish().Limits), 0)
 	j.wantRecords(pages...)
-	equal(t, "found on", j.wantOutcome(s.URL("/missing"), "Gone NotFound").FoundOn, s.URL("/"))
+	expect.Equal(t, "found on", j.wantOutcome(s.URL("/missing"), "Gone NotFound").FoundOn, s.URL("/"))
 	j.wantOutcome(s.URL("/away"), "Skipped RedirectedOutOfScope")
 	j.wantOutcome(s.URL("/old-too"), "Skipped AlreadyRecorded")
-	equal(t, "requests abroad", len(s.Requests(site.Loopback(1), "")), 0)
-	equal(t, "requests for the home page", len(s.Requests("", "/")), 1)
+	expect.Equal(t, "requests abroad", len(s.Requests(site.Loopback(1), "")), 0)
+	expect.Equal(t, "requests for the home page", len(s.Requests("", "/")), 1)
 
 	j = newJob(t, "follow: {external: Check}", "", s.URL("/start")).start()
 	j.finish()
@@ -38,7 +39,7 @@ func TestLinksAreFollowedWithinScope(t *testing.T) {
 	j.wantOutcome(abroad+"/ok", "Succeeded")
 	j.wantOutcome(abroad+"/elsewhere", "Succeeded")
 	j.wantOutcome(abroad+"/missing", "Gone NotFound")
-	equal(t, "requests past an external link", len(s.Requests("", "/never")), 0)
+	expect.Equal(t, "requests past an external link", len(s.Requests("", "/never")), 0)
 }
 
 func TestEndlessSiteIsBounded(t *testing.T) {
@@ -61,7 +62,7 @@ func TestCookieThenRedirectToItself(t *testing.T) {
 	j := newJob(t, "follow: {}", "", s.URL("/door")).start()
 	j.finish()
 	j.wantRecords(s.URL("/door"))
-	equal(t, "cookie", s.Requests("", "/door")[1].Header.Get("Cookie"), "seen=1")
+	expect.Equal(t, "cookie", s.Requests("", "/door")[1].Header.Get("Cookie"), "seen=1")
 }
 
 func TestPagination(t *testing.T) {
@@ -91,10 +92,10 @@ func TestPagination(t *testing.T) {
 			j.finish()
 			j.configure(spec("$.id"), "")
 			p := j.apply().finish()
-			equal(t, "records", p.Counts.Records, c.records)
-			equal(t, "requests", len(s.Requests("", "/api*")), 3)
+			expect.Equal(t, "records", p.Counts.Records, c.records)
+			expect.Equal(t, "requests", len(s.Requests("", "/api*")), 3)
 			if c.fault == "" {
-				equal(t, "faults", len(p.Faults), 0)
+				expect.Equal(t, "faults", len(p.Faults), 0)
 			} else {
 				j.wantFault(p, v1alpha1.FaultPaginationBroken, c.fault)
 			}
@@ -128,7 +129,7 @@ func TestPageFetchedTwiceDoesNotForkItsChain(t *testing.T) {
 	j.wantRecords(first, second, first, second)
 
 	j.setList(row(1), row(2), row(3))
-	equal(t, "faults", len(j.apply().finish().Faults), 0)
+	expect.Equal(t, "faults", len(j.apply().finish().Faults), 0)
 	j.wantRecords(first, second, first, second, first, second)
 }
 
@@ -139,7 +140,7 @@ func TestPageComesIntoScopeWhileItIsChecked(t *testing.T) {
 	s.Add(linksTo("/a", abroad+"/x"), linksTo("/b", "/x"), linksTo("/x", "/y"))
 	releaseSeed, releaseCheck := s.Add(site.Rule{Path: "/b", Hold: true}), s.Add(site.Rule{Path: "/x", Hold: true})
 	j := newJob(t, "follow: {external: Check}", "", s.URL("/a"), abroad+"/b").start()
-	eventually(t, "the check", func() bool { return len(s.Requests("", "/x")) > 0 })
+	expect.Eventually(t, "the check", func() bool { return len(s.Requests("", "/x")) > 0 })
 	releaseSeed()
 	j.await("both seeds", func(p *v1alpha1.Progress) bool { return p.Counts.Succeeded == 2 })
 	releaseCheck()
@@ -180,5 +181,5 @@ func TestListingASkippedLinkRecordsIt(t *testing.T) {
 	j.setList(s.URL("/"), s.URL("/away"))
 	j.apply().finish()
 	j.wantRecords(s.URL("/"), s.URL("/away"))
-	equal(t, "attempts in the record", j.records()[1].Attempts, 2)
+	expect.Equal(t, "attempts in the record", j.records()[1].Attempts, 2)
 }

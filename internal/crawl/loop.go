@@ -101,12 +101,7 @@ func (c *Crawl) halted(now time.Time) bool {
 
 // reachedLimit reports whether the outcomes so far, and that many more, make up Options.Limit.
 func (c *Crawl) reachedLimit(more int) bool {
-	return c.options.Limit > 0 && c.outcomes()+int64(more) >= c.options.Limit
-}
-
-func (c *Crawl) outcomes() int64 {
-	counts := &c.state.Report.Counts
-	return counts.Total - counts.Pending - counts.Retrying
+	return c.options.Limit > 0 && c.state.Report.Counts.Done()+int64(more) >= c.options.Limit
 }
 
 // nextDue is when a host, in the frontier or parked, next has a request to send.

@@ -120,8 +120,7 @@ func (t *task) parse(a *retry.Attempt, body []byte, fetchedAt time.Time) *failur
 			f = broken
 		}
 	}
-	if f != nil && t.looksUnfinished() &&
-		(f.Reason == extract.ReasonFieldMissing || f.Reason == extract.ReasonNoMatch || f.Reason == extract.ReasonInvalidJSON) {
+	if f != nil && t.looksUnfinished() && extract.MayBeUnfinished(f.Reason) {
 		return failure.New(v1alpha1.ParseTransient, f.Reason, "%s; the page looks unfinished", f.Detail)
 	}
 	return f

@@ -92,7 +92,7 @@ func (c *Crawl) report(now time.Time) {
 		// The API keeps whole seconds, and the next pod must not come early.
 		r.NextAttemptTime = &metav1.Time{Time: due.Add(time.Second - 1).Truncate(time.Second)}
 	case v1alpha1.Working:
-		r.PagesPerMinute, r.Holds = c.reporter.rate(now, c.outcomes()), c.holds()
+		r.PagesPerMinute, r.Holds = c.reporter.rate(now, c.state.Report.Counts.Done()), c.holds()
 	case v1alpha1.Finished:
 		if holds := c.holds(); c.settings.pastDeadline(now) && len(holds) > 0 && c.owesWork() {
 			r.Faults = []v1alpha1.Notice{{Reason: v1alpha1.FaultDeadlineExceeded, Message: "The deadline passed during a wait. " + holds[0].Message}}

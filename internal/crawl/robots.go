@@ -148,7 +148,7 @@ func (t *task) doubtsRobots() bool {
 }
 
 func (c *Crawl) askRobotsByAnotherExit(t *task) {
-	t.client.RotateProxy(t.request.URL, t.response, true)
+	t.client.RotateProxy(t.response, true)
 	again := t.sequel()
 	again.robotsRefusals++
 	again.request.Prefer, again.request.Avoid = 0, t.response.Exit

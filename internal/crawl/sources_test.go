@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/test/expect"
 	"crawloperator.dev/operator/test/site"
 )
 
@@ -48,10 +49,10 @@ func TestListCutShortIsFetchedAgain(t *testing.T) {
 	for name, last := range map[string]site.Reply{"same": whole, "changed": reordered} {
 		s.Add(serve("/"+name, site.Reply{Status: 503}, cut, last))
 		j := newJob(t, fmt.Sprintf("sources: [{list: %q}]", s.URL("/"+name)), quick).start()
-		equal(t, "faults", len(j.finish().Faults), 0)
+		expect.Equal(t, "faults", len(j.finish().Faults), 0)
 		j.wantRecords(urls...)
 	}
-	equal(t, "requests", len(s.Requests("", "/page/*")), 2*len(urls))
+	expect.Equal(t, "requests", len(s.Requests("", "/page/*")), 2*len(urls))
 }
 
 func TestUnreadableSourceFailsTheRunUntilRedriven(t *testing.T) {
@@ -60,7 +61,7 @@ func TestUnreadableSourceFailsTheRunUntilRedriven(t *testing.T) {
 	s.Add(serve("/list", site.Reply{Status: 404}, plain(s.URL("/p/2"))))
 	j := newJob(t, fmt.Sprintf("{urls: [%q], sources: [{list: %q}]}", s.URL("/p/1"), s.URL("/list")), quick).start()
 	j.wantFault(j.finish(), v1alpha1.FaultSourceUnreadable, "/list could not be read: Permanent/NotFound")
-	equal(t, "faults", len(j.redrive(v1alpha1.Redrive{ID: "1"}).finish().Faults), 0)
+	expect.Equal(t, "faults", len(j.redrive(v1alpha1.Redrive{ID: "1"}).finish().Faults), 0)
 	j.wantRecords(s.URL("/p/1"), s.URL("/p/2"))
 }
 
@@ -105,13 +106,13 @@ func TestRepeatedRowsAreFetchedOnceAndEachGetsItsRecord(t *testing.T) {
 		slices.Sort(all)
 		return strings.Join(all, "")
 	}
-	equal(t, "records", metas(), `{"id":1}{"id":2}{"id":3}`)
-	equal(t, "requests", len(s.Requests("", "/p/1")), 1)
+	expect.Equal(t, "records", metas(), `{"id":1}{"id":2}{"id":3}`)
+	expect.Equal(t, "requests", len(s.Requests("", "/p/1")), 1)
 
 	j.setList(row(4))
 	j.configure(spec, "")
 	j.apply()
-	equal(t, "records after an edit", metas(), `{"id":1}{"id":2}{"id":3}{"id":4}`)
+	expect.Equal(t, "records after an edit", metas(), `{"id":1}{"id":2}{"id":3}{"id":4}`)
 }
 
 func TestSitemapsAreFoundThroughRobotsTxt(t *testing.T) {
@@ -123,9 +124,9 @@ func TestSitemapsAreFoundThroughRobotsTxt(t *testing.T) {
 		serve("/a.xml", sitemap("urlset", "url", s.URL("/p/1"), s.URL("/p/2"))),
 		serve("/b.txt", plain(s.URL("/p/2"), s.URL("/p/3"))))
 	j := newJob(t, fmt.Sprintf("sources: [{sitemap: %q}]", s.URL("/")), "").start()
-	equal(t, "faults", len(j.finish().Faults), 0)
+	expect.Equal(t, "faults", len(j.finish().Faults), 0)
 	j.wantRecords(s.URL("/p/1"), s.URL("/p/2"), s.URL("/p/3"))
-	equal(t, "requests for the index", len(s.Requests("", "/index.xml")), 1)
+	expect.Equal(t, "requests for the index", len(s.Requests("", "/index.xml")), 1)
 
 	bare := site.ForTest(t)
 	bare.Add(serve("/sitemap.xml", sitemap("urlset", "url", bare.URL("/p/1"))))
@@ -142,7 +143,7 @@ func TestSitemapsNestFiveDeep(t *testing.T) {
 	}
 	j := newJob(t, fmt.Sprintf("sources: [{sitemap: %q}]", s.URL("/level/0")), "").start()
 	j.wantFault(j.finish(), v1alpha1.FaultSourceUnreadable, "nested more than 5 deep")
-	equal(t, "requests", len(s.Requests("", "/level/*")), 5)
+	expect.Equal(t, "requests", len(s.Requests("", "/level/*")), 5)
 }
 
 func TestShardsSplitTheSitesBetweenThem(t *testing.T) {
@@ -178,8 +179,8 @@ func TestRobotsTxtIsWaitedForAndObeyed(t *testing.T) {
 	j.wantOutcome(s.URL("/private/1"), "Skipped RobotsTxt")
 	j.wantOutcome(s.URL("/door"), "Skipped RobotsTxt")
 	log := s.Log()
-	equal(t, "the fourth request", log[3].Path, "/rules")
-	equal(t, "requests", len(log), 7)
+	expect.Equal(t, "the fourth request", log[3].Path, "/rules")
+	expect.Equal(t, "requests", len(log), 7)
 	if took := log[6].Time.Sub(log[2].Time).Milliseconds(); took < 3*200-100 {
 		t.Errorf("three pages took %d ms", took)
 	}
@@ -193,15 +194,15 @@ func TestSitemapCannotTakeSensitiveHeadersElsewhere(t *testing.T) {
 	const headers = "request: {headers: {X-Api-Key: secret}}\n"
 	j := newJob(t, fmt.Sprintf(headers+"sources: [{sitemap: %q}]", s.URL("/map.xml")), "").start()
 	j.finish()
-	equal(t, "on its own origin", s.Requests("", "/p/1")[0].Header.Get("X-Api-Key"), "secret")
+	expect.Equal(t, "on its own origin", s.Requests("", "/p/1")[0].Header.Get("X-Api-Key"), "secret")
 	for _, r := range otherPort.Log() {
-		equal(t, "on another", r.Header.Get("X-Api-Key"), "")
+		expect.Equal(t, "on another", r.Header.Get("X-Api-Key"), "")
 	}
 
 	j.configure(fmt.Sprintf(headers+"urls: [%q]", otherPort.URL("/p/1")), "")
 	j.apply().finish()
 	j.redrive(v1alpha1.Redrive{ID: "1"}).finish()
-	equal(t, "once the user lists it", otherPort.Requests("", "/p/1")[1].Header.Get("X-Api-Key"), "secret")
+	expect.Equal(t, "once the user lists it", otherPort.Requests("", "/p/1")[1].Header.Get("X-Api-Key"), "secret")
 }
 
 func TestRobotsTxtThatRedirects(t *testing.T) {
@@ -219,5 +220,5 @@ func TestRobotsTxtThatRedirects(t *testing.T) {
 	j := newJob(t, "", "", append(allowed, s.URLOn(apex, "/no"))...).start()
 	j.finish()
 	j.wantRecords(allowed...)
-	equal(t, "early requests", site.Judge(s.Log()).Early, 0)
+	expect.Equal(t, "early requests", site.Judge(s.Log()).Early, 0)
 }

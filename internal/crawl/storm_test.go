@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"crawloperator.dev/operator/test/expect"
 	"crawloperator.dev/operator/test/site"
 )
 
@@ -21,7 +22,7 @@ func TestStormLosesNothing(t *testing.T) {
 	j := newJob(t, stormSpec, "circuitBreaker: {giveUpAfter: 8s}", urls...).start()
 	p := j.finish()
 	j.wantRecords(recoverable...)
-	equal(t, "total", p.Counts.Total, int64(len(urls)))
+	expect.Equal(t, "total", p.Counts.Total, int64(len(urls)))
 	atMost(t, "avoidable requests", site.Judge(s.Log()).Avoidable, 200)
 }
 
@@ -46,9 +47,9 @@ func BenchmarkChangedLayout(b *testing.B) {
 				j, s, beside := crawlBeside(doomedPages)
 				requests, fixed := len(s.Requests(changedHost, "/p/*")), time.Now()
 				j.configure("extract: [{fields: [{name: title, css: title, required: true}]}]", "")
-				equal(b, "records", j.apply().finish().Counts.Records, 2000+doomedPages)
+				expect.Equal(b, "records", j.apply().finish().Counts.Records, 2000+doomedPages)
 				b.ReportMetric(time.Since(fixed).Seconds(), "s-to-recover")
-				equal(b, "requests after the fix", len(s.Requests(changedHost, "/p/*")), requests)
+				expect.Equal(b, "requests after the fix", len(s.Requests(changedHost, "/p/*")), requests)
 				b.ReportMetric(float64(requests-doomedPages), "extra-requests")
 				b.ReportMetric(100*(beside.Seconds()/alone.Seconds()-1), "%-slower")
 			}

@@ -30,17 +30,17 @@ var challengeMarks = [][]string{
 }
 
 // Challenge reports whether the page is a bot check in place of the content, whatever its status.
-func (p *Page) Challenge() (reason string, ok bool) {
+func (p *Page) Challenge() bool {
 	action := p.header.Get("X-Amzn-Waf-Action")
 	if action == "challenge" || action == "captcha" || p.header.Get("Cf-Mitigated") == "challenge" {
-		return ReasonChallenge, true
+		return true
 	}
 	start := p.body[:min(len(p.body), challengeLength)]
 	absent := func(piece string) bool { return !bytes.Contains(start, []byte(piece)) }
 	for _, pieces := range challengeMarks {
 		if !slices.ContainsFunc(pieces, absent) && p.decoded().format == htmlFormat {
-			return ReasonChallenge, true
+			return true
 		}
 	}
-	return "", false
+	return false
 }

@@ -126,7 +126,7 @@ func TestChallenge(t *testing.T) {
 		{`<pre>&lt;title>Just a moment...&lt;/title> window._cf_chl_opt &lt;span id="challenge-error-text"></pre>`, "", false},
 		{`{"saved":"<title>Just a moment...</title> _cf_chl_opt"}`, "", false},
 	} {
-		if _, got := pageOf(c.body, c.header).Challenge(); got != c.want {
+		if got := pageOf(c.body, c.header).Challenge(); got != c.want {
 			t.Errorf("%s%s: got %v", c.header, c.body, got)
 		}
 	}

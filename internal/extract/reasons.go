@@ -9,7 +9,7 @@ import (
 	"crawloperator.dev/operator/internal/text"
 )
 
-// Reasons of this package's failures. The first three are what an unfinished page gives.
+// Reasons of this package's failures.
 const (
 	ReasonFieldMissing    = "FieldMissing"
 	ReasonNoMatch         = "NoMatch"
@@ -39,4 +39,9 @@ func contain(f **failure.Failure) {
 	if cause := recover(); cause != nil {
 		*f = structural(ReasonSelectorFailed, "a selector failed on this page: %s", text.Line(fmt.Sprint(cause), 200))
 	}
+}
+
+// MayBeUnfinished reports whether a page that ends early can fail for that reason.
+func MayBeUnfinished(reason string) bool {
+	return reason == ReasonFieldMissing || reason == ReasonNoMatch || reason == ReasonInvalidJSON
 }

@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"crawloperator.dev/operator/internal/failure"
+	"crawloperator.dev/operator/test/expect"
 )
 
 func pack(coding, data string) string {
@@ -104,17 +105,17 @@ func TestFramingAndCodings(t *testing.T) {
 	for name, tc := range rows {
 		request := get(replying(t, tc.reply))
 		r, f := c.Do(t.Context(), request)
-		equal(t, name, verdict(f), tc.want)
-		equal(t, name+": body is right", string(r.Body) == tc.body, true)
-		equal(t, name+": status", r.Status, http.StatusOK)
-		equal(t, name+": delimited", r.Delimited, f == nil && name != "no framing" && name != "large")
+		expect.Equal(t, name, verdict(f), tc.want)
+		expect.Equal(t, name+": body is right", string(r.Body) == tc.body, true)
+		expect.Equal(t, name+": status", r.Status, http.StatusOK)
+		expect.Equal(t, name+": delimited", r.Delimited, f == nil && name != "no framing" && name != "large")
 		r.Release()
 
 		body, f := readStream(t, c, request)
-		equal(t, name+" streamed", verdict(f), tc.want)
-		equal(t, name+" streamed: body is right", f != nil || body == tc.body, true)
+		expect.Equal(t, name+" streamed", verdict(f), tc.want)
+		expect.Equal(t, name+" streamed: body is right", f != nil || body == tc.body, true)
 	}
-	equal(t, "the budget is whole again", isFree(o.Bodies), true)
+	expect.Equal(t, "the budget is whole again", isFree(o.Bodies), true)
 }
 
 func TestSizeLimitAppliesAfterDecoding(t *testing.T) {
@@ -127,11 +128,11 @@ func TestSizeLimitAppliesAfterDecoding(t *testing.T) {
 		} {
 			for _, reply := range []string{encoded("identity", body), encoded("gzip", pack("gzip", body)), "HTTP/1.0 200 OK\r\n\r\n" + body} {
 				r, f := c.Do(t.Context(), get(replying(t, reply)))
-				equal(t, fmt.Sprintf("%d bytes under a limit of %d", len(body), limit), verdict(f), want)
+				expect.Equal(t, fmt.Sprintf("%d bytes under a limit of %d", len(body), limit), verdict(f), want)
 				r.Release()
 			}
 		}
-		equal(t, "the budget is whole again", isFree(o.Bodies), true)
+		expect.Equal(t, "the budget is whole again", isFree(o.Bodies), true)
 	}
 }
 
@@ -151,8 +152,8 @@ func TestDrippingBodyEndsAtTheTimeout(t *testing.T) {
 		s, o := newSite(t, protocol, endless(http.StatusOK, 10*time.Millisecond)), options(nil)
 		o.Crawl.Request.Timeout.Duration = 200 * time.Millisecond
 		_, f := newClient(t, o).Do(t.Context(), get(s.URL))
-		equal(t, protocol, strings.TrimSuffix(verdict(f), " unsent"), "Network/Timeout")
-		eventually(t, "the connection closed", func() bool { return s.open.Load() == 0 })
+		expect.Equal(t, protocol, strings.TrimSuffix(verdict(f), " unsent"), "Network/Timeout")
+		expect.Eventually(t, "the connection closed", func() bool { return s.open.Load() == 0 })
 	}
 }
 
@@ -165,25 +166,25 @@ func TestBodiesThatDoNotMatterAreBounded(t *testing.T) {
 			_, _ = io.WriteString(w, pack("gzip", "go away"))
 		})
 		for range 20 {
-			equal(t, "body", string(mustDo(t, c, get(small.URL)).Body), "go away")
+			expect.Equal(t, "body", string(mustDo(t, c, get(small.URL)).Body), "go away")
 		}
-		equal(t, "connections", small.opened.Load(), 1)
+		expect.Equal(t, "connections", small.opened.Load(), 1)
 
 		failing, huge := newSite(t, protocol, endless(http.StatusBadGateway, 0)), newSite(t, protocol, endless(http.StatusOK, 0))
-		equal(t, "bytes of an error", len(mustDo(t, c, get(failing.URL)).Body), smallBody)
-		equal(t, "bytes of a check", len(mustDo(t, c, Request{URL: get(huge.URL).URL, HeadOnly: true}).Body), headOnlyBytes)
-		eventually(t, "the connections closed", func() bool { return failing.open.Load()+huge.open.Load() == 0 })
+		expect.Equal(t, "bytes of an error", len(mustDo(t, c, get(failing.URL)).Body), smallBody)
+		expect.Equal(t, "bytes of a check", len(mustDo(t, c, Request{URL: get(huge.URL).URL, HeadOnly: true}).Body), headOnlyBytes)
+		expect.Eventually(t, "the connections closed", func() bool { return failing.open.Load()+huge.open.Load() == 0 })
 	}
 	c := newClient(t, options(nil))
-	equal(t, "a cut error page", mustDo(t, c, get(replying(t, "HTTP/1.1 503 No\r\nContent-Length: 9\r\n\r\nab"))).Status, 503)
-	equal(t, "a switch", mustDo(t, c, get(replying(t, "HTTP/1.1 101 Go\r\nConnection: upgrade\r\nUpgrade: x\r\n\r\n"))).Status, 101)
+	expect.Equal(t, "a cut error page", mustDo(t, c, get(replying(t, "HTTP/1.1 503 No\r\nContent-Length: 9\r\n\r\nab"))).Status, 503)
+	expect.Equal(t, "a switch", mustDo(t, c, get(replying(t, "HTTP/1.1 101 Go\r\nConnection: upgrade\r\nUpgrade: x\r\n\r\n"))).Status, 101)
 }
 
 func TestHeadOfAHugeFileSucceeds(t *testing.T) {
 	for _, protocol := range protocols {
 		s := newSite(t, protocol, func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", "99999999999") })
 		r := mustDo(t, newClient(t, options(nil)), Request{URL: get(s.URL).URL, Method: http.MethodHead})
-		equal(t, "delimited", r.Delimited, true)
+		expect.Equal(t, "delimited", r.Delimited, true)
 	}
 }
 
@@ -208,8 +209,8 @@ func TestStreamTimesEachWaitAlone(t *testing.T) {
 	<-more
 	data, err := io.ReadAll(body)
 	errors.As(err, &f)
-	equal(t, "body", string(data), "late")
-	equal(t, "end", verdict(f), "Network/Timeout")
+	expect.Equal(t, "body", string(data), "late")
+	expect.Equal(t, "end", verdict(f), "Network/Timeout")
 }
 
 func TestWrappedEOFIsNoEnd(t *testing.T) {

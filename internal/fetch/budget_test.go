@@ -7,6 +7,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"crawloperator.dev/operator/test/expect"
 )
 
 // large serves size bytes with a length, chunked or compressed, by the path.
@@ -46,8 +48,8 @@ func TestManyLargeBodiesStayWithinTheBudget(t *testing.T) {
 	for i := range 60 {
 		wg.Go(func() {
 			r, f := c.Do(t.Context(), get(urls[i%2]+"/"+strconv.Itoa(i%3)))
-			equal(t, "result", verdict(f), "ok")
-			equal(t, "size", len(r.Body), size)
+			expect.Equal(t, "result", verdict(f), "ok")
+			expect.Equal(t, "size", len(r.Body), size)
 			hold(size)
 			time.Sleep(10 * time.Millisecond)
 			hold(-size)
@@ -68,19 +70,19 @@ func TestWaitingForTheBudget(t *testing.T) {
 	c := newClient(t, o)
 	first := mustDo(t, c, get(s.URL+"/0"))
 
-	equal(t, "a small body", string(mustDo(t, c, get(newSite(t, plain, hello).URL)).Body), "hello")
+	expect.Equal(t, "a small body", string(mustDo(t, c, get(newSite(t, plain, hello).URL)).Body), "hello")
 
 	ctx, cancel := context.WithCancel(t.Context())
 	time.AfterFunc(50*time.Millisecond, cancel)
 	_, f := c.Do(ctx, get(s.URL+"/1"))
-	equal(t, "reason", f.Reason, "Canceled")
+	expect.Equal(t, "reason", f.Reason, "Canceled")
 
 	released := make(chan struct{})
 	time.AfterFunc(timeout+200*time.Millisecond, func() {
 		defer close(released)
 		first.Release()
 	})
-	equal(t, "size after a wait longer than the timeout", len(mustDo(t, c, get(s.URL+"/1")).Body), smallBody+1)
+	expect.Equal(t, "size after a wait longer than the timeout", len(mustDo(t, c, get(s.URL+"/1")).Body), smallBody+1)
 	<-released
 }
 
@@ -97,8 +99,8 @@ func TestUnfinishedBodiesOfUnknownSizeDoNotHoldUpOthers(t *testing.T) {
 		if f := x.begin(new(get(s.URL + "/1"))); f != nil {
 			t.Fatal(f)
 		}
-		equal(t, "download", x.download(x.settings.maxBody, 0), nil)
+		expect.Equal(t, "download", x.download(x.settings.maxBody, 0), nil)
 		x.end()
 	}
-	equal(t, "size", len(mustDo(t, c, get(s.URL+"/2")).Body), smallBody+1)
+	expect.Equal(t, "size", len(mustDo(t, c, get(s.URL+"/2")).Body), smallBody+1)
 }

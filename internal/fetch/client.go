@@ -31,9 +31,8 @@ type Options struct {
 	Local bool
 	Files Files
 	// Concurrency sizes the pool of idle connections.
-	Concurrency int
-	// ProxyBackoff is how long a proxy is left out after that many ejections in a row, counted from 1.
-	ProxyBackoff func(ejections int) time.Duration
+	Concurrency  int
+	ProxyBackoff proxy.Backoff
 	// Bodies bounds the memory for bodies. It is required.
 	Bodies *Budget
 }
@@ -128,22 +127,22 @@ func (c *Client) Close() {
 // HasProxies reports whether the job has proxies of its own.
 func (c *Client) HasProxies() bool { return len(c.settings.Load().proxies) > 0 }
 
-// RotateProxy reports that the site blocked the request for u or, if not blocked, that it failed on the way.
-func (c *Client) RotateProxy(_ weburl.URL, r *Response, blocked bool) {
+// RotateProxy reports that the site blocked the request or, if not blocked, that it failed on the way.
+func (c *Client) RotateProxy(r *Response, blocked bool) {
 	if r.lease.Address != nil {
 		c.proxies.Rotate(r.lease, blocked, r.SentAt, time.Now())
 	}
 }
 
 // Served reports that r was a good page.
-func (c *Client) Served(_ weburl.URL, r *Response) {
+func (c *Client) Served(r *Response) {
 	if r.lease.Address != nil {
 		c.proxies.Served(r.lease, r.SentAt)
 	}
 }
 
 // RefreshCredentials drops the token that r was sent with, unless it has been replaced already. It never waits.
-func (c *Client) RefreshCredentials(_ weburl.URL, r *Response) {
+func (c *Client) RefreshCredentials(r *Response) {
 	if r.grant != nil {
 		r.grant.Reject()
 	}

@@ -15,6 +15,8 @@ import (
 
 	"golang.org/x/net/http2"
 	"golang.org/x/net/http2/hpack"
+
+	"crawloperator.dev/operator/test/expect"
 )
 
 func TestRequestLineIsAsABrowserWritesIt(t *testing.T) {
@@ -30,11 +32,11 @@ func TestRequestLineIsAsABrowserWritesIt(t *testing.T) {
 		if target == "//50%off" {
 			want = "http://" + address + target
 		}
-		equal(t, "request line", <-lines, "GET "+want+" HTTP/1.1\r\n")
+		expect.Equal(t, "request line", <-lines, "GET "+want+" HTTP/1.1\r\n")
 
 		s := newFrameServer(t, func(f *frames, stream uint32) { f.head(stream, true) })
 		mustDo(t, newClient(t, options(nil)), get(s.url+target))
-		equal(t, "HTTP/2 path", s.last().RequestURI, target)
+		expect.Equal(t, "HTTP/2 path", s.last().RequestURI, target)
 	}
 }
 
@@ -44,14 +46,14 @@ func TestConnectionsAreReused(t *testing.T) {
 		c := newClient(t, o)
 		for range 5 {
 			r := mustDo(t, c, get(s.URL))
-			equal(t, "body", string(r.Body), "hello")
-			equal(t, "is HTTP/2", r.Proto == "HTTP/2.0", protocol == h2)
+			expect.Equal(t, "body", string(r.Body), "hello")
+			expect.Equal(t, "is HTTP/2", r.Proto == "HTTP/2.0", protocol == h2)
 			o.Crawl.Request.UserAgent += "+"
-			equal(t, "Update", c.Update(o), nil)
+			expect.Equal(t, "Update", c.Update(o), nil)
 		}
-		equal(t, protocol+" connections", s.opened.Load(), 1)
+		expect.Equal(t, protocol+" connections", s.opened.Load(), 1)
 		c.Close()
-		eventually(t, "Close closed the connection", func() bool { return s.open.Load() == 0 })
+		expect.Eventually(t, "Close closed the connection", func() bool { return s.open.Load() == 0 })
 	}
 }
 
@@ -69,7 +71,7 @@ func TestDroppedRequestIsNotSentAgain(t *testing.T) {
 		c := newClient(t, options(nil))
 		mustDo(t, c, get(s.URL))
 		mustFail(t, c, get(s.URL+"/drop"), want)
-		equal(t, protocol+" requests", len(s.seen()), 2)
+		expect.Equal(t, protocol+" requests", len(s.seen()), 2)
 	}
 }
 
@@ -105,10 +107,10 @@ func TestPrivateCA(t *testing.T) {
 	c := newClient(t, o)
 	mustDo(t, c, get(s.URL))
 	o.Crawl.Request.CABundle = nil
-	equal(t, "Update", c.Update(o), nil)
+	expect.Equal(t, "Update", c.Update(o), nil)
 	detail := mustFail(t, c, get(s.URL), "Permanent/BadCertificate unsent")
-	equal(t, "names the remedy", strings.Contains(detail, "caBundle"), true)
-	equal(t, "requests", len(s.seen()), 1)
+	expect.Equal(t, "names the remedy", strings.Contains(detail, "caBundle"), true)
+	expect.Equal(t, "requests", len(s.seen()), 1)
 }
 
 func TestCancelingSaysWhetherTheRequestLeft(t *testing.T) {
@@ -122,9 +124,9 @@ func TestCancelingSaysWhetherTheRequestLeft(t *testing.T) {
 		c := newClient(t, options(nil))
 		for _, want := range []string{"Network/Canceled", "Network/Canceled unsent"} {
 			_, f := c.Do(ctx, post(s.URL))
-			equal(t, protocol, verdict(f), want)
+			expect.Equal(t, protocol, verdict(f), want)
 		}
-		equal(t, "requests", len(s.seen()), 1)
+		expect.Equal(t, "requests", len(s.seen()), 1)
 	}
 }
 
@@ -198,12 +200,12 @@ func TestHTTP2Faults(t *testing.T) {
 			if name == "silence" {
 				o.Crawl.Request.Timeout.Duration = 500 * time.Millisecond
 			}
-			equal(t, "Update", c.Update(o), nil)
+			expect.Equal(t, "Update", c.Update(o), nil)
 			mustFail(t, c, get(s.url), tc.want)
-			equal(t, "Update", c.Update(options(nil)), nil)
+			expect.Equal(t, "Update", c.Update(options(nil)), nil)
 			mustDo(t, c, get(s.url))
-			equal(t, "requests", len(s.seen()), 3)
-			equal(t, "connections", s.opened.Load(), 2)
+			expect.Equal(t, "requests", len(s.seen()), 3)
+			expect.Equal(t, "connections", s.opened.Load(), 2)
 		})
 	}
 }

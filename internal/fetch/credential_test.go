@@ -9,18 +9,19 @@ import (
 	"testing"
 
 	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/test/expect"
 )
 
 func TestCredentialsGoOnlyToTheirOrigins(t *testing.T) {
 	listed, other := newSite(t, h2, hello), newSite(t, plain, hello)
 	sameButSecure := strings.Replace(other.URL, "http", "https", 1)
 	c := newClient(t, options(files{"login": {"origins": listed.URL + "\n" + sameButSecure, "token": "canary\n"}}))
-	equal(t, "authenticated", mustDo(t, c, get(listed.URL)).Authenticated, true)
-	equal(t, "on the origin", listed.last().Header.Get("Authorization"), "Bearer canary")
-	equal(t, "authenticated", mustDo(t, c, get(listed.as("a.example.com"))).Authenticated, false)
-	equal(t, "on another host", listed.last().Header.Get("Authorization"), "")
+	expect.Equal(t, "authenticated", mustDo(t, c, get(listed.URL)).Authenticated, true)
+	expect.Equal(t, "on the origin", listed.last().Header.Get("Authorization"), "Bearer canary")
+	expect.Equal(t, "authenticated", mustDo(t, c, get(listed.as("a.example.com"))).Authenticated, false)
+	expect.Equal(t, "on another host", listed.last().Header.Get("Authorization"), "")
 	mustDo(t, c, get(other.URL))
-	equal(t, "on another scheme", other.last().Header.Get("Authorization"), "")
+	expect.Equal(t, "on another scheme", other.last().Header.Get("Authorization"), "")
 }
 
 func TestEchoOfASecretsHeaderIsDropped(t *testing.T) {
@@ -32,7 +33,7 @@ func TestEchoOfASecretsHeaderIsDropped(t *testing.T) {
 	c := newClient(t, options(files{"login": {"origins": s.URL, "headers": "x-tenant: canary\nContent-Type: text/csv\nX-Version: 1"}}))
 	header := mustDo(t, c, get(s.URL)).Header
 	for name, want := range map[string]string{"X-Tenant": "", "Content-Type": "text/csv", "X-Version": "2"} {
-		equal(t, name, header.Get(name), want)
+		expect.Equal(t, name, header.Get(name), want)
 	}
 }
 
@@ -43,9 +44,9 @@ func TestUpdateTakesAChangedSecretAndKeepsTheLastGoodOne(t *testing.T) {
 	c := newClient(t, o)
 	for _, token := range []string{"second", ""} {
 		login["token"] = token
-		equal(t, "Update failed", c.Update(o) != nil, token == "")
+		expect.Equal(t, "Update failed", c.Update(o) != nil, token == "")
 		mustDo(t, c, get(s.URL))
-		equal(t, "token", s.last().Header.Get("Authorization"), "Bearer second")
+		expect.Equal(t, "token", s.last().Header.Get("Authorization"), "Bearer second")
 	}
 }
 
@@ -107,7 +108,7 @@ func TestRevokedTokenCausesOneRefresh(t *testing.T) {
 	c, request := newClient(t, o), get(i.site.URL)
 	mustDo(t, c, request)
 	o.Crawl.Request.UserAgent = "edited"
-	equal(t, "Update", c.Update(o), nil)
+	expect.Equal(t, "Update", c.Update(o), nil)
 	i.valid.Add(1)
 
 	var refused, done sync.WaitGroup
@@ -115,18 +116,18 @@ func TestRevokedTokenCausesOneRefresh(t *testing.T) {
 	for range 200 {
 		done.Go(func() {
 			r, _ := c.Do(t.Context(), request)
-			equal(t, "with the revoked token", r.Status, http.StatusUnauthorized)
+			expect.Equal(t, "with the revoked token", r.Status, http.StatusUnauthorized)
 			r.Release()
 			refused.Done()
 			refused.Wait()
-			c.RefreshCredentials(request.URL, r)
+			c.RefreshCredentials(r)
 			r, _ = c.Do(t.Context(), request)
-			equal(t, "with the new token", r.Status, http.StatusOK)
+			expect.Equal(t, "with the new token", r.Status, http.StatusOK)
 		})
 	}
 	done.Wait()
-	equal(t, "requests for a token", len(i.endpoint.seen()), 2)
-	equal(t, "the job's header at the endpoint", i.endpoint.last().Header.Get("X-Job"), "")
+	expect.Equal(t, "requests for a token", len(i.endpoint.seen()), 2)
+	expect.Equal(t, "the job's header at the endpoint", i.endpoint.last().Header.Get("X-Job"), "")
 }
 
 func TestCorrectedClientSecretWorksAtOnce(t *testing.T) {
@@ -135,11 +136,11 @@ func TestCorrectedClientSecretWorksAtOnce(t *testing.T) {
 	o := options(files{"login": login})
 	c := newClient(t, o)
 	detail := mustFail(t, c, post(i.site.URL), "Auth/TokenRefused unsent blameless")
-	equal(t, "names the cause", strings.Contains(detail, `Secret "login" answered 401 invalid_client`), true)
-	equal(t, "requests to the site", len(i.site.seen()), 0)
+	expect.Equal(t, "names the cause", strings.Contains(detail, `Secret "login" answered 401 invalid_client`), true)
+	expect.Equal(t, "requests to the site", len(i.site.seen()), 0)
 	login["clientSecret"] = "right"
-	equal(t, "Update", c.Update(o), nil)
-	equal(t, "status", mustDo(t, c, post(i.site.URL)).Status, http.StatusOK)
+	expect.Equal(t, "Update", c.Update(o), nil)
+	expect.Equal(t, "status", mustDo(t, c, post(i.site.URL)).Status, http.StatusOK)
 }
 
 func TestTokenRequestsAreGuardedAndNeverRedirected(t *testing.T) {
@@ -151,14 +152,14 @@ func TestTokenRequestsAreGuardedAndNeverRedirected(t *testing.T) {
 	o := options(files{"login": i.secret("right")})
 	o.Crawl.AllowedNetworks = nil
 	detail := mustFail(t, newClient(t, o), get(i.site.URL), "Auth/TokenUnavailable unsent blameless")
-	equal(t, "names the remedy", strings.Contains(detail, "spec.allowedNetworks"), true)
-	equal(t, "shows the address", strings.Contains(detail, "127.0.0.1"), false)
-	equal(t, "connections to the endpoint", i.endpoint.opened.Load(), 0)
+	expect.Equal(t, "names the remedy", strings.Contains(detail, "spec.allowedNetworks"), true)
+	expect.Equal(t, "shows the address", strings.Contains(detail, "127.0.0.1"), false)
+	expect.Equal(t, "connections to the endpoint", i.endpoint.opened.Load(), 0)
 }
 
 func TestTokenRequestsGoThroughALivingProxy(t *testing.T) {
 	i, p := newIssuer(t), newProxy(t, plain, "")
 	c := newClient(t, options(files{"login": i.secret("right"), "proxies": {"proxies": p.url + "\n" + refusing(t)}}))
-	equal(t, "status", mustDo(t, c, get(i.site.URL)).Status, http.StatusOK)
-	equal(t, "the endpoint saw the proxy", p.carried(i.endpoint.last()), true)
+	expect.Equal(t, "status", mustDo(t, c, get(i.site.URL)).Status, http.StatusOK)
+	expect.Equal(t, "the endpoint saw the proxy", p.carried(i.endpoint.last()), true)
 }

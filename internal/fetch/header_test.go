@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/test/expect"
 )
 
 func TestHeadersAndBodyReachTheSite(t *testing.T) {
@@ -17,10 +18,10 @@ func TestHeadersAndBodyReachTheSite(t *testing.T) {
 		o.Crawl.Request.Headers = map[string]string{"accept-language": "en", "X-Both": "job", "Host": "front.example", "Connection": "upgrade"}
 		request := post(s.URL)
 		request.Headers = map[string]string{"x-both": " row\n", "Content-Length": "1"}
-		equal(t, "echo", string(mustDo(t, newClient(t, o), request).Body), "order=1")
-		equal(t, "host", s.last().Host, "front.example")
+		expect.Equal(t, "echo", string(mustDo(t, newClient(t, o), request).Body), "order=1")
+		expect.Equal(t, "host", s.last().Host, "front.example")
 		for name, want := range map[string]string{"Accept-Language": "en", "X-Both": "row", "User-Agent": v1alpha1.DefaultUserAgent} {
-			equal(t, name, strings.Join(s.last().Header[name], "|"), want)
+			expect.Equal(t, name, strings.Join(s.last().Header[name], "|"), want)
 		}
 	}
 }
@@ -31,10 +32,10 @@ func TestSensitiveHeadersStayOnTheUsersOrigins(t *testing.T) {
 	c := newClient(t, o)
 	for _, headers := range []map[string]string{nil, {"cookie": "a=canary", "Idempotency-Key": "7"}} {
 		mustDo(t, c, Request{URL: get(s.URL).URL, Headers: headers, CrossOrigin: true})
-		equal(t, "a secret was sent", strings.Contains(fmt.Sprint(s.last().Header, s.last().Host), "canary"), false)
-		equal(t, "Accept", s.last().Header.Get("Accept"), "text/html")
+		expect.Equal(t, "a secret was sent", strings.Contains(fmt.Sprint(s.last().Header, s.last().Host), "canary"), false)
+		expect.Equal(t, "Accept", s.last().Header.Get("Accept"), "text/html")
 	}
-	equal(t, "Idempotency-Key", s.last().Header.Get("Idempotency-Key"), "7")
+	expect.Equal(t, "Idempotency-Key", s.last().Header.Get("Idempotency-Key"), "7")
 }
 
 func TestInvalidRequestsAreNotSent(t *testing.T) {
@@ -50,7 +51,7 @@ func TestInvalidRequestsAreNotSent(t *testing.T) {
 		r.URL = get(s.URL).URL
 		mustFail(t, c, r, "Permanent/InvalidRequest unsent")
 	}
-	equal(t, "connections", s.opened.Load(), 0)
+	expect.Equal(t, "connections", s.opened.Load(), 0)
 }
 
 func TestCookieFromARedirectComesBackUnchanged(t *testing.T) {
@@ -61,8 +62,8 @@ func TestCookieFromARedirectComesBackUnchanged(t *testing.T) {
 	})
 	c := newClient(t, options(nil))
 	for _, tc := range [][2]string{{"a.example.com", ""}, {"a.example.com", cookie}, {"b.example.com", ""}} {
-		equal(t, "status", mustDo(t, c, get(s.as(tc[0]))).Status, http.StatusFound)
-		equal(t, "cookie on "+tc[0], s.last().Header.Get("Cookie"), tc[1])
+		expect.Equal(t, "status", mustDo(t, c, get(s.as(tc[0]))).Status, http.StatusFound)
+		expect.Equal(t, "cookie on "+tc[0], s.last().Header.Get("Cookie"), tc[1])
 	}
 }
 
@@ -73,7 +74,7 @@ func TestArchivedHeadersHoldNoSecret(t *testing.T) {
 	c := newClient(t, o)
 	mustDo(t, c, get(s.URL))
 	header := mustDo(t, c, get(s.URL)).RequestHeader
-	equal(t, "secrets sent", strings.Count(fmt.Sprint(s.last().Header), "canary"), 3)
-	equal(t, "secrets archived", strings.Count(fmt.Sprint(header), "canary"), 0)
-	equal(t, "User-Agent", header.Get("User-Agent"), v1alpha1.DefaultUserAgent)
+	expect.Equal(t, "secrets sent", strings.Count(fmt.Sprint(s.last().Header), "canary"), 3)
+	expect.Equal(t, "secrets archived", strings.Count(fmt.Sprint(header), "canary"), 0)
+	expect.Equal(t, "User-Agent", header.Get("User-Agent"), v1alpha1.DefaultUserAgent)
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/test/expect"
 )
 
 func TestPoolSpreadsEveryProtocolOverEveryKindOfProxy(t *testing.T) {
@@ -20,8 +21,8 @@ func TestPoolSpreadsEveryProtocolOverEveryKindOfProxy(t *testing.T) {
 		c := newClient(t, through(proxies[0].url, proxies[1].url, proxies[2].url))
 		for range 6 {
 			r := mustDo(t, c, post(s.URL+"/a|b"))
-			equal(t, "is HTTP/2", r.Proto == "HTTP/2.0", protocol == h2)
-			equal(t, "the site saw a login", s.last().Header.Get("Proxy-Authorization"), "")
+			expect.Equal(t, "is HTTP/2", r.Proto == "HTTP/2.0", protocol == h2)
+			expect.Equal(t, "the site saw a login", s.last().Header.Get("Proxy-Authorization"), "")
 		}
 		for _, p := range proxies {
 			carried := 0
@@ -30,10 +31,10 @@ func TestPoolSpreadsEveryProtocolOverEveryKindOfProxy(t *testing.T) {
 					carried++
 				}
 			}
-			equal(t, protocol+" requests through "+p.url, carried, 2)
+			expect.Equal(t, protocol+" requests through "+p.url, carried, 2)
 		}
 		if protocol == plain {
-			equal(t, "request line at the proxy", proxies[0].last().RequestURI, s.URL+"/a|b")
+			expect.Equal(t, "request line at the proxy", proxies[0].last().RequestURI, s.URL+"/a|b")
 		}
 	}
 }
@@ -63,13 +64,13 @@ func TestProxyFailuresAreTheProxysAndNothingGoesDirect(t *testing.T) {
 		c := newClient(t, through(tc.proxy))
 		for range 2 {
 			detail := mustFail(t, c, post(tc.site), "Proxy/"+tc.want+" unsent blameless")
-			equal(t, "names the proxy", strings.Contains(detail, `line 1 of Secret "proxies"`), true)
+			expect.Equal(t, "names the proxy", strings.Contains(detail, `line 1 of Secret "proxies"`), true)
 		}
 	}
 	o := through(listen(t, func(c net.Conn) { _, _ = io.Copy(io.Discard, c) }))
 	o.Crawl.Request.Timeout.Duration = 500 * time.Millisecond
 	mustFail(t, newClient(t, o), post(secure.URL), "Proxy/Timeout unsent blameless")
-	equal(t, "requests", len(secure.seen())+len(open.seen()), 0)
+	expect.Equal(t, "requests", len(secure.seen())+len(open.seen()), 0)
 }
 
 func TestProxyConnectionIsReusedOnlyIfTheProxyOffersIt(t *testing.T) {
@@ -79,7 +80,7 @@ func TestProxyConnectionIsReusedOnlyIfTheProxyOffersIt(t *testing.T) {
 		for range 3 {
 			mustDo(t, c, get("http://a.example.com"))
 		}
-		equal(t, "connections", p.opened.Load(), want)
+		expect.Equal(t, "connections", p.opened.Load(), want)
 	}
 }
 
@@ -104,7 +105,7 @@ func TestEveryURLSucceedsWithOneDeadOneBannedAndOneGoodProxy(t *testing.T) {
 		for range 10 {
 			crawlPastBlocks(t, c, get(s.URL))
 		}
-		equal(t, "the banned proxy was tried again", len(banned.seen()) > before, backoff == 0)
+		expect.Equal(t, "the banned proxy was tried again", len(banned.seen()) > before, backoff == 0)
 	}
 }
 
@@ -114,15 +115,15 @@ func crawlPastBlocks(t *testing.T, c *Client, request Request) {
 		r, f := c.Do(t.Context(), request)
 		r.Release()
 		if r.Status == http.StatusOK {
-			c.Served(request.URL, r)
+			c.Served(r)
 			return
 		}
 		if f == nil {
 			blocks++
 		} else {
-			equal(t, "failure", verdict(f), "Proxy/ProxyUnreachable unsent")
+			expect.Equal(t, "failure", verdict(f), "Proxy/ProxyUnreachable unsent")
 		}
-		c.RotateProxy(request.URL, r, f == nil)
+		c.RotateProxy(r, f == nil)
 		request.Avoid = r.Exit
 	}
 	t.Error("the URL ran out of retries")
@@ -138,10 +139,10 @@ func TestCookiesStayWithTheirProxy(t *testing.T) {
 	request := get(s.URL)
 	first := mustDo(t, c, request)
 	request.Prefer = mustDo(t, c, request).Exit
-	equal(t, "cookie through the second proxy", s.last().Header.Get("Cookie"), "")
-	equal(t, "exits differ", request.Prefer != first.Exit, true)
+	expect.Equal(t, "cookie through the second proxy", s.last().Header.Get("Cookie"), "")
+	expect.Equal(t, "exits differ", request.Prefer != first.Exit, true)
 	mustDo(t, c, request)
-	equal(t, "cookie on the next hop", s.last().Header.Get("Cookie"), "from="+s.seen()[1].RemoteAddr)
+	expect.Equal(t, "cookie on the next hop", s.last().Header.Get("Cookie"), "from="+s.seen()[1].RemoteAddr)
 }
 
 func TestGatewayRotatesToANewConnectionAndJar(t *testing.T) {
@@ -151,12 +152,12 @@ func TestGatewayRotatesToANewConnectionAndJar(t *testing.T) {
 	c, request := newClient(t, o), get(s.URL)
 	for session := 1; session <= 5; session++ {
 		first := mustDo(t, c, request)
-		equal(t, "cookie in a new session", s.last().Header.Get("Cookie"), "")
+		expect.Equal(t, "cookie in a new session", s.last().Header.Get("Cookie"), "")
 		second := mustDo(t, c, request)
-		equal(t, "cookie later on", s.last().Header.Get("Cookie"), "from="+s.last().RemoteAddr)
-		equal(t, "tunnels", len(p.seen()), session)
-		c.RotateProxy(request.URL, first, true)
-		c.RotateProxy(request.URL, second, true)
+		expect.Equal(t, "cookie later on", s.last().Header.Get("Cookie"), "from="+s.last().RemoteAddr)
+		expect.Equal(t, "tunnels", len(p.seen()), session)
+		c.RotateProxy(first, true)
+		c.RotateProxy(second, true)
 	}
 	p.refuse.Store(true)
 	mustFail(t, c, request, "Proxy/ProxyRefused unsent")
@@ -174,26 +175,26 @@ func TestEgressProxy(t *testing.T) {
 	c := newClient(t, o)
 	for _, s := range []*site{secure, open} {
 		mustDo(t, c, get(s.as("far.example.com")))
-		equal(t, "went through an egress proxy that no list allows", egress.carried(s.last()), true)
+		expect.Equal(t, "went through an egress proxy that no list allows", egress.carried(s.last()), true)
 	}
-	equal(t, "HasProxies", c.HasProxies(), false)
+	expect.Equal(t, "HasProxies", c.HasProxies(), false)
 	mustFail(t, c, get(open.as("db.prod.svc")), "Permanent/AddressNotAllowed unsent")
-	equal(t, "requests at the proxy", len(egress.seen()), 2)
+	expect.Equal(t, "requests at the proxy", len(egress.seen()), 2)
 
 	mustDo(t, newClient(t, options(nil)), get(open.as("near.example.com")))
-	equal(t, "a host on the bypass list went through", egress.carried(open.last()), false)
+	expect.Equal(t, "a host on the bypass list went through", egress.carried(open.last()), false)
 
 	own := newProxy(t, plain, "job:canary")
 	mustDo(t, newClient(t, through(strings.Replace(own.url, "127.0.0.1", "own.example.com", 1))), get(secure.URL))
-	equal(t, "the site saw the job's proxy", own.carried(secure.last()), true)
-	equal(t, "the egress proxy was asked for", egress.last().URL.Hostname(), "own.example.com")
+	expect.Equal(t, "the site saw the job's proxy", own.carried(secure.last()), true)
+	expect.Equal(t, "the egress proxy was asked for", egress.last().URL.Hostname(), "own.example.com")
 
 	egress.refuse.Store(true)
 	mustFail(t, c, get(secure.as("other.example.com")), "Proxy/ProxyRefused unsent blameless")
 
 	t.Setenv("HTTPS_PROXY", "ftp://canary")
 	_, err := New(o)
-	equal(t, "a bad address is named", strings.Contains(fmt.Sprint(err), "HTTPS_PROXY"), true)
+	expect.Equal(t, "a bad address is named", strings.Contains(fmt.Sprint(err), "HTTPS_PROXY"), true)
 }
 
 // The guard's verdicts are tested in its own package. This shows that each kind of connection asks for one.
@@ -202,17 +203,17 @@ func TestGuardIsAskedBeforeConnecting(t *testing.T) {
 	c := newClient(t, o)
 	mustDo(t, c, get(s.URL))
 	o.Local = false
-	equal(t, "Update", c.Update(o), nil)
+	expect.Equal(t, "Update", c.Update(o), nil)
 	for _, url := range []string{s.URL, s.as("a.example.com")} {
 		mustFail(t, c, get(url), "Permanent/AddressNotAllowed unsent")
 	}
-	equal(t, "requests", len(s.seen()), 1)
-	equal(t, "connections", s.opened.Load(), 1)
+	expect.Equal(t, "requests", len(s.seen()), 1)
+	expect.Equal(t, "connections", s.opened.Load(), 1)
 
 	o = through(p.url)
 	o.Crawl.AllowedNetworks = nil
 	c = newClient(t, o)
 	mustFail(t, c, get(s.URL), "Permanent/AddressNotAllowed unsent")
 	mustFail(t, c, get(s.as("a.example.com")), "Proxy/AddressNotAllowed unsent blameless")
-	equal(t, "requests at the proxy", len(p.seen()), 0)
+	expect.Equal(t, "requests at the proxy", len(p.seen()), 0)
 }

@@ -56,7 +56,7 @@ func (x *exchange) tokenResponse(r *http.Request) (*http.Response, error) {
 		return nil, x.broken
 	}
 	if x.response.Status == http.StatusForbidden {
-		x.client.RotateProxy(weburl.URL{}, x.response, true)
+		x.client.RotateProxy(x.response, true)
 	}
 	body := io.NopCloser(bytes.NewReader(bytes.Clone(x.response.Body)))
 	return &http.Response{StatusCode: x.response.Status, Header: x.response.Header, Body: body, Request: r}, nil

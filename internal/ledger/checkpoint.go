@@ -122,7 +122,7 @@ const slicesPerWindow = 20
 
 // Tally returns a category's tally.
 func (c *Checkpoint) Tally(category v1alpha1.Category) *ErrorTally {
-	return &c.Errors[slices.Index(v1alpha1.Categories[:], category)]
+	return &c.Errors[category.Index()]
 }
 
 // Note counts a failure.

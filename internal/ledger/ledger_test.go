@@ -15,6 +15,7 @@ import (
 	"crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/frontier"
 	"crawloperator.dev/operator/internal/ledger"
+	"crawloperator.dev/operator/test/expect"
 )
 
 // tinyMemory leaves room for few hosts, so that they are often read back.
@@ -23,15 +24,8 @@ const tinyMemory = 1 << 20
 func open(t *testing.T, dir string) *ledger.Ledger {
 	t.Helper()
 	l, err := ledger.Open(dir, tinyMemory)
-	check(t, err)
+	expect.OK(t, err)
 	return l
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // model is what a ledger should hold: each URL's state.
@@ -82,10 +76,10 @@ func TestCommitsAreAllOrNothingAndQueuesHoldEachURLOnce(t *testing.T) {
 				now.change(l, r)
 			}
 			if r.IntN(4) > 0 {
-				check(t, l.Commit())
+				expect.OK(t, l.Commit())
 				committed = maps.Clone(now)
 			} else {
-				check(t, l.Close())
+				expect.OK(t, l.Close())
 				l, now = open(t, dir), maps.Clone(committed)
 			}
 		}
@@ -101,7 +95,7 @@ func TestCommitsAreAllOrNothingAndQueuesHoldEachURLOnce(t *testing.T) {
 		if left := now.count(v1alpha1.URLPending, v1alpha1.URLRetrying); left > 0 {
 			t.Fatalf("seed %d: %d URLs were in no queue", seed, left)
 		}
-		check(t, l.Close())
+		expect.OK(t, l.Close())
 	}
 }
 
@@ -114,7 +108,7 @@ func drain(t *testing.T, l *ledger.Ledger, m model) {
 			for range length {
 				due := h.Backlog.RetryDue
 				e := l.Take(h, lane, 0)
-				check(t, l.Err())
+				expect.OK(t, l.Err())
 				if m[e.URL] != e.State || e.Finished() || h.Backlog.Retries > 0 && h.Backlog.RetryDue.Before(due) {
 					t.Fatalf("took %+v, which should be %q", e, m[e.URL])
 				}
@@ -140,15 +134,15 @@ func TestParkedHostsWakeInOrderAndAgainAfterACrash(t *testing.T) {
 		if next, _ := l.NextWake(); !slices.Equal(woken, []string{"first", "moved"}) || next.Unix() != 30 {
 			t.Errorf("woke %v, and the next is at %d", woken, next.Unix())
 		}
-		check(t, errors.Join(l.Commit(), l.Close()))
+		expect.OK(t, errors.Join(l.Commit(), l.Close()))
 		l = open(t, dir)
 	}
-	check(t, l.Close())
+	expect.OK(t, l.Close())
 }
 
 func TestNewerFormatIsRefusedUntouched(t *testing.T) {
 	dir := t.TempDir()
-	check(t, os.WriteFile(filepath.Join(dir, "format"), fmt.Appendln(nil, ledger.FormatVersion+1), 0o600))
+	expect.OK(t, os.WriteFile(filepath.Join(dir, "format"), fmt.Appendln(nil, ledger.FormatVersion+1), 0o600))
 	_, writing := ledger.Open(dir, tinyMemory)
 	_, reading := ledger.OpenStore(dir)
 	if files, _ := os.ReadDir(dir); !errors.Is(writing, ledger.ErrNewerFormat) || !errors.Is(reading, ledger.ErrNewerFormat) || len(files) != 1 {
@@ -161,7 +155,7 @@ func TestMissingStoreIsNotTakenForAnEmptyOne(t *testing.T) {
 	if _, err := ledger.OpenStore(dir); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("an empty folder gives %v", err)
 	}
-	check(t, errors.Join(open(t, dir).Close(), os.RemoveAll(filepath.Join(dir, "ledger"))))
+	expect.OK(t, errors.Join(open(t, dir).Close(), os.RemoveAll(filepath.Join(dir, "ledger"))))
 	if _, err := ledger.Open(dir, tinyMemory); err == nil {
 		t.Error("a folder that lost its database was opened")
 	}

@@ -12,7 +12,6 @@ import (
 	"path"
 	"slices"
 	"strconv"
-	"strings"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/bucket"
@@ -31,12 +30,16 @@ type Destination struct {
 	shard  shardIdentity
 }
 
-// NewDestination returns the folder prefix/job/uid/run/ of b.
+// Folder is a run's place in its bucket: prefix/job/uid/run.
+func Folder(prefix, job, uid string, run int32) string {
+	return path.Join(path.Join("/", prefix), job, uid, strconv.Itoa(int(run)))[1:]
+}
+
+// NewDestination returns the plan's Folder in b.
 func NewDestination(b *bucket.Bucket, prefix string, plan *api.CrawlShardSpec) *Destination {
-	folder := path.Join(path.Join("/", prefix), plan.JobName, string(plan.JobUID), strconv.Itoa(int(plan.Run)))
 	return &Destination{
 		bucket: b,
-		folder: strings.TrimPrefix(folder, "/"),
+		folder: Folder(prefix, plan.JobName, string(plan.JobUID), plan.Run),
 		shard: shardIdentity{
 			Job: plan.JobName, UID: string(plan.JobUID), Run: plan.Run, Shard: plan.Index, Shards: plan.Shards,
 		},

@@ -14,6 +14,7 @@ import (
 
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/bucket"
+	"crawloperator.dev/operator/test/expect"
 	"crawloperator.dev/operator/test/fakes3"
 )
 
@@ -28,7 +29,7 @@ func openDestination(t *testing.T, endpoint, secret string) *Destination {
 	b := must(bucket.Open(t.Context(), "results", map[string][]byte{
 		"bucketURL": []byte("s3://crawls?endpoint=" + endpoint), "accessKeyID": []byte(testKeyID), "secretAccessKey": []byte(secret),
 	}))
-	t.Cleanup(func() { check(t, b.Close()) })
+	t.Cleanup(func() { expect.OK(t, b.Close()) })
 	return NewDestination(b, "/out/", &api.CrawlShardSpec{JobName: "prices", JobUID: "u1", Run: 2, Index: 1, Shards: 3})
 }
 
@@ -58,7 +59,7 @@ func checkManifest(t *testing.T, d *Destination, revision int, records, deadLett
 		return text
 	}
 	var m manifest
-	check(t, json.Unmarshal(get(fmt.Sprintf("%smanifest-s001-%06d.json", testFolder, revision)), &m))
+	expect.OK(t, json.Unmarshal(get(fmt.Sprintf("%smanifest-s001-%06d.json", testFolder, revision)), &m))
 	if m.Revision != revision || m.Shards != 3 || m.Counts.Total != 7 || unpack(m.Records...) != records || unpack(m.DeadLetters) != deadLetters {
 		t.Errorf("the manifest does not lead to the results: %+v", m)
 	}
@@ -98,14 +99,14 @@ func TestUploadSurvivesAKillAroundTheReceipt(t *testing.T) {
 	end := sealed(t, dir, Position{}, "a\n")
 	segment := Records.path(dir, 0)
 	content := must(os.ReadFile(segment))
-	check(t, d.Upload(t.Context(), dir, Records, end))
+	expect.OK(t, d.Upload(t.Context(), dir, Records, end))
 	for _, kill := range []func() error{
 		func() error { return nil },
 		func() error { return os.Rename(segment+receiptSuffix, segment+receiptSuffix+".tmp") },
 	} {
-		check(t, os.WriteFile(segment, content, fileMode))
-		check(t, kill())
-		check(t, d.Upload(t.Context(), dir, Records, end))
+		expect.OK(t, os.WriteFile(segment, content, fileMode))
+		expect.OK(t, kill())
+		expect.OK(t, d.Upload(t.Context(), dir, Records, end))
 		checkEveryCursor(t, dir, end, d, "a\n")
 		if files := must(os.ReadDir(dir)); len(store.Written()) != 1 || len(files) != 1 {
 			t.Errorf("wrote %q and left %v", store.Written(), files)
@@ -116,7 +117,7 @@ func TestUploadSurvivesAKillAroundTheReceipt(t *testing.T) {
 func TestObjectsNeverChange(t *testing.T) {
 	d, dir := openDestination(t, fakes3.Start(t).URL, testSecret), t.TempDir()
 	end := sealed(t, dir, Position{}, "a\n")
-	check(t, d.Upload(t.Context(), dir, Records, Position{Offset: 5}))
+	expect.OK(t, d.Upload(t.Context(), dir, Records, Position{Offset: 5}))
 	_, err := d.Complete(t.Context(), dir, completion(Position{Offset: 5}, ""))
 	wantError(t, err, "not sealed")
 	checkEveryCursor(t, dir, end, nil, "a\n")
@@ -142,7 +143,7 @@ func TestReaderRacesTheUploader(t *testing.T) {
 	d, dir := openDestination(t, fakes3.Start(t).URL, testSecret), t.TempDir()
 	end := sealed(t, dir, Position{}, numbered(0, 3000), numbered(3000, 3000), numbered(6000, 1))
 	var got strings.Builder
-	check(t, Read(t.Context(), dir, Records, "", end, d, func(chunk []byte, _ Cursor) error {
+	expect.OK(t, Read(t.Context(), dir, Records, "", end, d, func(chunk []byte, _ Cursor) error {
 		got.Write(chunk)
 		return d.Upload(t.Context(), dir, Records, end)
 	}))

@@ -7,6 +7,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"crawloperator.dev/operator/test/expect"
 )
 
 func must[T any](value T, err error) T {
@@ -14,13 +16,6 @@ func must[T any](value T, err error) T {
 		panic(err)
 	}
 	return value
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func wantError(t *testing.T, err error, mention string) {
@@ -47,8 +42,8 @@ func numbered(from, count int) string {
 func openLog(t testing.TB, dir string, kind Kind, at Position) *Log {
 	t.Helper()
 	log, err := OpenLog(dir, kind, at)
-	check(t, err)
-	t.Cleanup(func() { check(t, log.Close()) })
+	expect.OK(t, err)
+	t.Cleanup(func() { expect.OK(t, log.Close()) })
 	return log
 }
 
@@ -57,7 +52,7 @@ func sealed(t *testing.T, dir string, at Position, segments ...string) Position 
 	t.Helper()
 	log := openLog(t, dir, Records, at)
 	for _, lines := range segments {
-		check(t, log.Append([]byte(lines)))
+		expect.OK(t, log.Append([]byte(lines)))
 		at = must(log.Seal())
 	}
 	return at
@@ -75,7 +70,7 @@ func readAll(t *testing.T, dir string, from Cursor, upTo Position, remote *Desti
 // checkEveryCursor reads the log whole, and again from each chunk's cursor.
 func checkEveryCursor(t *testing.T, dir string, end Position, remote *Destination, want string) {
 	t.Helper()
-	check(t, Read(t.Context(), dir, Records, "", end, remote, func(chunk []byte, next Cursor) error {
+	expect.OK(t, Read(t.Context(), dir, Records, "", end, remote, func(chunk []byte, next Cursor) error {
 		var ok bool
 		if want, ok = strings.CutPrefix(want, string(chunk)); !ok || chunk[len(chunk)-1] != '\n' || len(chunk) > 2*memberSize {
 			return fmt.Errorf("the chunk of %d bytes before %s is wrong", len(chunk), next)
@@ -93,7 +88,7 @@ func checkEveryCursor(t *testing.T, dir string, end Position, remote *Destinatio
 func TestEmptyLogCreatesNothing(t *testing.T) {
 	dir := t.TempDir()
 	log := openLog(t, dir, Records, Position{})
-	check(t, log.Append(nil))
+	expect.OK(t, log.Append(nil))
 	if end, files := must(log.Seal()), must(os.ReadDir(dir)); end != (Position{}) || len(files) != 0 {
 		t.Errorf("got position %v and files %v", end, files)
 	}
@@ -104,10 +99,10 @@ func TestReadResumesAtEveryCursor(t *testing.T) {
 	at := sealed(t, dir, Position{}, numbered(0, 5000), numbered(5000, 1))
 	log := openLog(t, dir, Records, at)
 	for n := 5001; n < 5005; n++ {
-		check(t, log.Append([]byte(numbered(n, 1))))
+		expect.OK(t, log.Append([]byte(numbered(n, 1))))
 		at = must(log.Sync())
 	}
-	check(t, log.Append([]byte(numbered(5005, 1))))
+	expect.OK(t, log.Append([]byte(numbered(5005, 1))))
 	must(log.Sync())
 	checkEveryCursor(t, dir, at, nil, numbered(0, 5005))
 }
@@ -122,7 +117,7 @@ func TestKillsLoseAndDoubleNothing(t *testing.T) {
 		log.segmentSize = 20 << 10
 		for next, steps := kept, random.IntN(5); steps > 0; steps-- {
 			count := random.IntN(60)
-			check(t, log.Append([]byte(numbered(next, count))))
+			expect.OK(t, log.Append([]byte(numbered(next, count))))
 			next += count
 			at := must([]func() (Position, error){log.Sync, log.Sync, log.Seal}[random.IntN(3)]())
 			if killedBeforeCommit := random.IntN(3) == 0; !killedBeforeCommit {
@@ -131,7 +126,7 @@ func TestKillsLoseAndDoubleNothing(t *testing.T) {
 		}
 		torn := must(os.OpenFile(Records.path(dir, log.synced.Segment), os.O_WRONLY|os.O_CREATE|os.O_APPEND, fileMode))
 		must(torn.WriteString("\x1f\x8b\x08torn"))
-		check(t, torn.Close())
+		expect.OK(t, torn.Close())
 	}
 	end := must(openLog(t, dir, Records, committed).Seal())
 	if got := must(readAll(t, dir, "", end, nil)); got != numbered(0, kept) || end.Segment < 10 {
@@ -148,14 +143,14 @@ func TestLossIsNoticed(t *testing.T) {
 	_, err := OpenLog(dir, Records, Position{Segment: 0, Offset: 1 << 20})
 	wantError(t, err, "were committed")
 
-	check(t, os.Truncate(Records.path(dir, 1), 1000))
+	expect.OK(t, os.Truncate(Records.path(dir, 1), 1000))
 	got, err := readAll(t, dir, "", end, nil)
 	wantError(t, err, "records-000001.jsonl.gz")
 	if got != numbered(0, 10) {
 		t.Errorf("got %d bytes, want the first segment alone", len(got))
 	}
 
-	check(t, os.Remove(Records.path(dir, 0)))
+	expect.OK(t, os.Remove(Records.path(dir, 0)))
 	_, err = OpenLog(dir, Records, end)
 	wantError(t, err, "is missing")
 	_, err = readAll(t, dir, "", end, nil)
@@ -167,9 +162,9 @@ func TestLossIsNoticed(t *testing.T) {
 func TestFailedWriteIsNeverCommitted(t *testing.T) {
 	dir := t.TempDir()
 	log := openLog(t, dir, Records, Position{})
-	check(t, os.Mkdir(Records.path(dir, 0), 0o755))
+	expect.OK(t, os.Mkdir(Records.path(dir, 0), 0o755))
 	wantError(t, log.Append([]byte("a\n")), "records-000000")
-	check(t, os.Remove(Records.path(dir, 0)))
+	expect.OK(t, os.Remove(Records.path(dir, 0)))
 	_, err := log.Sync()
 	wantError(t, err, "records-000000")
 }
@@ -192,7 +187,7 @@ func BenchmarkPage(b *testing.B) {
 				} else {
 					encoded = sample(Record{HasBody: true, BodyIsText: true, Body: page}).AppendJSON(encoded[:0])
 				}
-				check(b, log.Append(encoded))
+				expect.OK(b, log.Append(encoded))
 			}
 		})
 	}

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/nlnwa/gowarc/v3"
+
+	"crawloperator.dev/operator/test/expect"
 )
 
 func exchange(body []byte) *Exchange {
@@ -36,7 +38,7 @@ func readWARC(t *testing.T, file []byte) (headers []*gowarc.WarcFields, blocks [
 		}
 		block := must(io.ReadAll(must(record.Block().RawBytes())))
 		headers, blocks = append(headers, record.WarcHeader()), append(blocks, string(block))
-		check(t, record.Close())
+		expect.OK(t, record.Close())
 	}
 	return headers, blocks
 }
@@ -77,12 +79,12 @@ func TestWARCLogGivesWholeRecords(t *testing.T) {
 
 	log := openLog(t, dir, WARC, Position{})
 	for _, pair := range pairs {
-		check(t, log.Append(pair))
+		expect.OK(t, log.Append(pair))
 	}
 	end := must(log.Sync())
-	check(t, log.Append(pairs[5][:len(pairs[5])/2]))
+	expect.OK(t, log.Append(pairs[5][:len(pairs[5])/2]))
 	var file []byte
-	check(t, Read(t.Context(), dir, WARC, "", end, nil, func(chunk []byte, _ Cursor) error {
+	expect.OK(t, Read(t.Context(), dir, WARC, "", end, nil, func(chunk []byte, _ Cursor) error {
 		readWARC(t, chunk)
 		file = append(file, chunk...)
 		return nil

@@ -8,15 +8,14 @@ import (
 	api "crawloperator.dev/operator/api/v1alpha1"
 )
 
-// ForShard returns one shard's part of a run, with defaults filled in. It shares no memory with job or policy.
-// The caller adds what comes from elsewhere: ClusterNetworks, ConfigMapDigests, Redrives, Deadline and OldestRun.
-func ForShard(job *api.CrawlJob, policy *api.RetryPolicySpec, run, index, shards int32) api.CrawlShardSpec {
+// ForShard returns a run's plan for a single shard, with defaults filled in. It shares no memory with job or policy.
+// The caller adds what comes from elsewhere: Index, Shards, ClusterNetworks, ConfigMapDigests, Redrives, Deadline and OldestRun.
+func ForShard(job *api.CrawlJob, policy *api.RetryPolicySpec, run int32) api.CrawlShardSpec {
 	spec := job.Spec.WithDefaults()
 	shard := api.CrawlShardSpec{
 		JobName:       job.Name,
 		JobUID:        job.UID,
-		Index:         index,
-		Shards:        shards,
+		Shards:        1,
 		Run:           run,
 		Crawl:         spec.Crawl,
 		Concurrency:   spec.Fetchers.Concurrency,
@@ -35,9 +34,6 @@ func References(c *api.Crawl) (configMaps []api.ConfigMapKey, secrets []string) 
 		if source.ConfigMap != nil {
 			configMaps = append(configMaps, *source.ConfigMap)
 		}
-		if source.Bucket != nil {
-			secrets = append(secrets, source.Bucket.SecretRef.Name)
-		}
 	}
 	if c.Request.CABundle != nil {
 		configMaps = append(configMaps, *c.Request.CABundle)
@@ -48,9 +44,7 @@ func References(c *api.Crawl) (configMaps []api.ConfigMapKey, secrets []string) 
 	if c.Proxies != nil {
 		secrets = append(secrets, c.Proxies.SecretRef.Name)
 	}
-	if c.Output.Bucket != nil {
-		secrets = append(secrets, c.Output.Bucket.SecretRef.Name)
-	}
+	secrets = append(secrets, c.BucketSecrets()...)
 	slices.SortFunc(configMaps, func(a, b api.ConfigMapKey) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Key, b.Key))
 	})

@@ -25,10 +25,10 @@ func TestForShardFillsInDefaultsAndSharesNoMemory(t *testing.T) {
 	job.Name, job.UID = "prices", "uid"
 	policy := &api.RetryPolicySpec{MaxRetries: new(int32(1))}
 
-	got := ForShard(job, policy, 3, 1, 2)
+	got := ForShard(job, policy, 3)
 	job.Spec.URLs[0], *policy.MaxRetries = "b", 2
 
-	if got.JobName != "prices" || got.JobUID != "uid" || got.Run != 3 || got.Index != 1 || got.Shards != 2 || !got.Suspend {
+	if got.JobName != "prices" || got.JobUID != "uid" || got.Run != 3 || got.Index != 0 || got.Shards != 1 || !got.Suspend {
 		t.Errorf("wrong identity: %+v", got)
 	}
 	if got.Concurrency != 256 || got.ExitAfterIdle.Duration != 30*time.Second || got.Crawl.Request.Method != http.MethodGet {

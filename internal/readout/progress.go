@@ -4,22 +4,19 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
-	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/ledger"
+	"crawloperator.dev/operator/internal/status"
 	"crawloperator.dev/operator/internal/text"
 )
 
 // The bounds of a Progress.
 const (
-	maxURLs    = 50
-	maxHosts   = 10
 	maxHistory = 10
-	maxURL     = 256
 	maxText    = 400
 	// hostsWeighed bounds the troubled hosts that the worst are chosen from.
 	hostsWeighed = 1000
@@ -50,7 +47,7 @@ func categories(state *ledger.Checkpoint) []v1alpha1.CategoryProgress {
 			all = append(all, v1alpha1.CategoryProgress{
 				Category: category, Attempts: t.Attempts, Recent: t.Recent(), Retrying: t.Retrying, DeadLettered: t.DeadLettered,
 				LastTime: apiTime(t.LastTime), LastReason: t.LastReason,
-				LastURL: text.Line(t.LastURL, maxURL), LastDetail: text.Line(t.LastDetail, maxText),
+				LastURL: text.Line(t.LastURL, v1alpha1.MaxStatusURL), LastDetail: text.Line(t.LastDetail, maxText),
 			})
 		}
 	}
@@ -64,20 +61,19 @@ func worstHosts(v *ledger.View, now time.Time) []v1alpha1.HostStatus {
 			break
 		}
 	}
-	slices.SortStableFunc(hosts, func(a, b v1alpha1.HostStatus) int { return cmp.Compare(b.Unfinished, a.Unfinished) })
-	return hosts[:min(len(hosts), maxHosts)]
+	return status.WorstHosts(hosts)
 }
 
 func hostStatus(h *ledger.Host, now time.Time) v1alpha1.HostStatus {
 	health := &h.Health
-	s := v1alpha1.HostStatus{Host: text.Line(h.Name, maxURL), Unfinished: h.Backlog.Len(), Round: int32(health.Outage.Round)}
+	s := v1alpha1.HostStatus{Host: text.Line(h.Name, v1alpha1.MaxStatusURL), Unfinished: h.Backlog.Len(), Round: int32(health.Outage.Round)}
 	if health.PausedUntil.After(now) {
 		s.PausedUntil = apiTime(health.PausedUntil.Add(time.Second - 1))
 	}
 	if health.GaveUp.Reason != "" {
-		s.Breaker = "GaveUp"
+		s.Breaker = v1alpha1.BreakerGaveUp
 	} else if health.Breaker.Open() {
-		s.Breaker = "Open"
+		s.Breaker = v1alpha1.BreakerOpen
 	}
 	if rate := health.Pace.Rate(); rate >= 10 {
 		s.LearnedRate = fmt.Sprintf("%.0f/s", rate)
@@ -95,7 +91,7 @@ func sampleURLs(v *ledger.View) []v1alpha1.URLStatus {
 	shown := map[ledger.ID]bool{}
 	for _, class := range []ledger.Class{ledger.DeadLetters, ledger.Retrying, ledger.Recovered, ledger.All} {
 		for e := range v.URLs(class, 0) {
-			if len(urls) == maxURLs {
+			if len(urls) == v1alpha1.MaxStatusURLs {
 				return urls
 			}
 			if !shown[e.ID] {
@@ -108,7 +104,7 @@ func sampleURLs(v *ledger.View) []v1alpha1.URLStatus {
 
 func urlStatus(e *ledger.Entry) v1alpha1.URLStatus {
 	s := v1alpha1.URLStatus{
-		URL: text.Line(e.URL, maxURL), State: e.State, Attempts: int32(len(e.History)), Category: e.Cause.Category, Reason: e.Cause.Reason,
+		URL: text.Line(e.URL, v1alpha1.MaxStatusURL), State: e.State, Attempts: int32(len(e.History)), Category: e.Cause.Category, Reason: e.Cause.Reason,
 	}
 	for i := max(len(e.History)-maxHistory, 0); i < len(e.History); i++ {
 		s.History = append(s.History, attemptOf(&e.History[i]).Line())
@@ -126,14 +122,14 @@ func faults(v *ledger.View) []v1alpha1.Notice {
 	}
 	if e := first(v.Entries(ledger.DeadLetters, 0)); state.FailedSources > 0 && e != nil {
 		fault(v1alpha1.FaultSourceUnreadable, fmt.Sprintf("%s could not be read%s: %s. Correct the source, or redrive to try it again.",
-			text.Line(e.URL, maxURL), andMore(state.FailedSources), text.Line(e.Cause.String(), maxText)))
+			text.Line(e.URL, v1alpha1.MaxStatusURL), andMore(state.FailedSources), text.Line(e.Cause.String(), maxText)))
 	}
 	if e := first(v.Entries(ledger.BrokenChains, 0)); e != nil {
 		how := fmt.Sprintf("is %s (%s), so the pages after it may be missing. Put that right, and redrive or start a new run", e.State, e.Cause.Reason)
 		if e.Loops {
 			how = "names an earlier page as the next. Check spec.paginate, and start a new run"
 		}
-		fault(v1alpha1.FaultPaginationBroken, fmt.Sprintf("Pagination broke%s: %s %s.", andMore(state.BrokenChains), text.Line(e.URL, maxURL), how))
+		fault(v1alpha1.FaultPaginationBroken, fmt.Sprintf("Pagination broke%s: %s %s.", andMore(state.BrokenChains), text.Line(e.URL, v1alpha1.MaxStatusURL), how))
 	}
 	return all
 }

@@ -44,8 +44,8 @@ func (a *Attempt) Refused() bool {
 // BuiltIn is the built-in verdict on a response: nil for a page, a redirect or a page that is gone.
 func (a *Attempt) BuiltIn() *failure.Failure {
 	if a.Page != nil {
-		if reason, ok := a.Page.Challenge(); ok {
-			return &failure.Failure{Category: v1alpha1.Blocked, Reason: reason, Detail: "the site sent a challenge page"}
+		if a.Page.Challenge() {
+			return &failure.Failure{Category: v1alpha1.Blocked, Reason: extract.ReasonChallenge, Detail: "the site sent a challenge page"}
 		}
 	}
 	if a.Status/100 == 2 || Gone(a.Status) || a.Redirects() {

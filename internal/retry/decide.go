@@ -82,14 +82,14 @@ func (p *Policy) Decide(b Budget, f Failed) Decision {
 	}
 	if f.Category != v1alpha1.Auth && f.Category != v1alpha1.Proxy {
 		// The credentials got past the door, so the next 401 is another expiry.
-		b.Retries[index(v1alpha1.Auth)] = 0
+		b.Retries[v1alpha1.Auth.Index()] = 0
 	}
-	b.Retries[index(f.Category)]++
-	wait, source := p.wait(f, int(b.Retries[index(f.Category)]))
+	b.Retries[f.Category.Index()]++
+	wait, source := p.wait(f, int(b.Retries[f.Category.Index()]))
 	spent := p.spent(b, f.Category, f.Now.Add(wait))
 	if spent == "" {
 		return Decision{Step: Retry, Wait: wait, Budget: b, Why: fmt.Sprintf("%s retry %d of %d, %s",
-			f.Category, b.Retries[index(f.Category)], *p.category(f.Category).MaxRetries, source)}
+			f.Category, b.Retries[f.Category.Index()], *p.category(f.Category).MaxRetries, source)}
 	}
 	after := p.spec.Requeue.After
 	switch {
@@ -108,7 +108,7 @@ func (p *Policy) Decide(b Budget, f Failed) Decision {
 // retries regardless.
 func (p *Policy) lacks(f Failed) string {
 	switch {
-	case p.insists[index(f.Category)]:
+	case p.insists[f.Category.Index()]:
 		return ""
 	case f.Category == v1alpha1.Blocked && !f.HasProxies:
 		return "proxies"
@@ -142,7 +142,7 @@ func (p *Policy) spent(b Budget, c v1alpha1.Category, at time.Time) string {
 	switch limit := *p.category(c).MaxRetries; {
 	case limit == 0:
 		return string(c) + " is not retried"
-	case b.Retries[index(c)] > limit:
+	case b.Retries[c.Index()] > limit:
 		return fmt.Sprintf("%s's maxRetries (%d) is used up", c, limit)
 	case total > *p.spec.MaxRetries:
 		return fmt.Sprintf("the policy's maxRetries (%d) is used up", *p.spec.MaxRetries)

@@ -42,10 +42,8 @@ func Compile(spec *v1alpha1.RetryPolicySpec) (*Policy, error) {
 	return p, nil
 }
 
-func index(c v1alpha1.Category) int { return slices.Index(v1alpha1.Categories[:], c) }
-
 func (p *Policy) category(c v1alpha1.Category) *v1alpha1.CategoryPolicy {
-	return &p.spec.Categories[index(c)]
+	return &p.spec.Categories[c.Index()]
 }
 
 // Effective returns the policy with every value filled in.

@@ -13,9 +13,6 @@ import (
 	"crawloperator.dev/operator/internal/readout"
 )
 
-// Port is where a fetcher pod listens, on loopback.
-const Port = 8090
-
 // Answers that a caller may want to tell apart.
 var (
 	ErrNoRun  = errors.New("the volume does not hold that run")

@@ -133,7 +133,7 @@ func crawled(t *testing.T, pages, size int, runs ...int32) (*Volume, *Client, *a
 
 func open(t *testing.T, volume *Volume, job *api.CrawlJob, run int32) *Crawl {
 	t.Helper()
-	engine, err := volume.Open(quiet, new(plan.ForShard(job, nil, run, 0, 1)))
+	engine, err := volume.Open(quiet, new(plan.ForShard(job, nil, run)))
 	if err != nil {
 		t.Fatal(err)
 	}

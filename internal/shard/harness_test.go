@@ -25,6 +25,7 @@ import (
 	"crawloperator.dev/operator/internal/kube"
 	"crawloperator.dev/operator/internal/plan"
 	"crawloperator.dev/operator/test/controlplane"
+	"crawloperator.dev/operator/test/expect"
 )
 
 const patience = time.Minute
@@ -142,7 +143,7 @@ func (r *rig) spec(paths ...string) api.CrawlShardSpec {
 	for _, path := range paths {
 		job.Spec.URLs = append(job.Spec.URLs, r.site+path)
 	}
-	spec := plan.ForShard(job, nil, 1, 0, 1)
+	spec := plan.ForShard(job, nil, 1)
 	spec.ClusterNetworks = job.Spec.AllowedNetworks
 	return spec
 }
@@ -178,10 +179,8 @@ func (r *rig) status() api.CrawlShardStatus {
 
 func (r *rig) await(what string, holds func() bool) {
 	r.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			r.Fatalf("waited in vain until %s; the log:\n%s", what, r.logged())
-		}
+	if !expect.Until(holds) {
+		r.Fatalf("waited in vain until %s; the log:\n%s", what, r.logged())
 	}
 }
 

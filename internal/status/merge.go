@@ -10,11 +10,7 @@ import (
 	api "crawloperator.dev/operator/api/v1alpha1"
 )
 
-const (
-	maxHosts   = 10
-	maxURLs    = 50
-	maxNotices = 10
-)
+const maxNotices = 10
 
 // Merge sums the progress of one run's shards. It leaves out what is acted on shard by shard: Activity,
 // NextAttemptTime, Holds, Delivered and each category's Recent.
@@ -24,14 +20,11 @@ func Merge(shards []api.Progress) api.Progress {
 		add(&sum, &shards[i])
 	}
 	slices.SortFunc(sum.Errors, func(a, b api.CategoryProgress) int {
-		return slices.Index(api.Categories[:], a.Category) - slices.Index(api.Categories[:], b.Category)
-	})
-	slices.SortStableFunc(sum.Hosts, func(a, b api.HostStatus) int {
-		return cmp.Or(hostRank(a)-hostRank(b), cmp.Compare(b.Unfinished, a.Unfinished))
+		return a.Category.Index() - b.Category.Index()
 	})
 	slices.SortStableFunc(sum.URLs, func(a, b api.URLStatus) int { return urlRank(a) - urlRank(b) })
-	sum.Hosts = first(sum.Hosts, maxHosts)
-	sum.URLs = first(sum.URLs, maxURLs)
+	sum.Hosts = WorstHosts(sum.Hosts)
+	sum.URLs = first(sum.URLs, api.MaxStatusURLs)
 	return sum
 }
 
@@ -104,6 +97,14 @@ func addLatency(sum *api.Latency, l api.Latency) {
 		sum.Buckets[i] += n
 	}
 	sum.SumMillis += l.SumMillis
+}
+
+// WorstHosts sorts hosts by their trouble, and returns as many as a status lists.
+func WorstHosts(hosts []api.HostStatus) []api.HostStatus {
+	slices.SortStableFunc(hosts, func(a, b api.HostStatus) int {
+		return cmp.Or(hostRank(a)-hostRank(b), cmp.Compare(b.Unfinished, a.Unfinished))
+	})
+	return first(hosts, api.MaxStatusHosts)
 }
 
 func hostRank(h api.HostStatus) int {

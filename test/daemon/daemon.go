@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"crawloperator.dev/operator/test/poll"
+	"crawloperator.dev/operator/test/expect"
 )
 
 // Process is a server with a folder of its own.
@@ -50,11 +50,11 @@ func newProcess(t testing.TB, address, program string, args ...string) *Process 
 func (p *Process) Start() {
 	p.t.Helper()
 	output, err := os.Create(filepath.Join(p.dir, "output"))
-	check(p.t, err)
+	expect.OK(p.t, err)
 	defer output.Close()
 	cmd := exec.Command(p.program, p.args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = p.dir, output, output
-	check(p.t, cmd.Start())
+	expect.OK(p.t, cmd.Start())
 	p.cmd = cmd
 	p.await(func() error {
 		conn, err := net.Dial("tcp", p.Address)
@@ -77,20 +77,20 @@ func (p *Process) Stop() {
 func (p *Process) await(ready func() error) {
 	p.t.Helper()
 	var err error
-	if !poll.Until(func() bool { err = ready(); return err == nil }) {
+	if !expect.Until(func() bool { err = ready(); return err == nil }) {
 		p.t.Fatalf("%s did not start: %v", p.program, err)
 	}
 }
 
 func (p *Process) write(name string, content []byte) {
 	p.t.Helper()
-	check(p.t, os.WriteFile(filepath.Join(p.dir, name), content, 0o600))
+	expect.OK(p.t, os.WriteFile(filepath.Join(p.dir, name), content, 0o600))
 }
 
 func (p *Process) read(name string) string {
 	p.t.Helper()
 	content, err := os.ReadFile(filepath.Join(p.dir, name))
-	check(p.t, err)
+	expect.OK(p.t, err)
 	return string(content)
 }
 
@@ -100,16 +100,9 @@ func freeAddresses(t testing.TB, host string, n int) []*net.TCPAddr {
 	addresses := make([]*net.TCPAddr, n)
 	for i := range addresses {
 		l, err := net.Listen("tcp", net.JoinHostPort(host, "0"))
-		check(t, err)
+		expect.OK(t, err)
 		defer l.Close()
 		addresses[i] = l.Addr().(*net.TCPAddr)
 	}
 	return addresses
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"crawloperator.dev/operator/test/certificate"
+	"crawloperator.dev/operator/test/expect"
 )
 
 // Nginx serves one folder at two origins.
@@ -53,7 +54,7 @@ func StartNginx(t testing.TB, host, root string) *Nginx {
 	plain, secure := addresses[0].String(), addresses[1].String()
 	p := newProcess(t, secure, "nginx", "-p", ".", "-c", "nginx.conf", "-e", "stderr")
 	cert, key, err := certificate.SelfSigned(addresses[1].IP, true)
-	check(t, err)
+	expect.OK(t, err)
 	p.write("tls.crt", cert)
 	p.write("tls.key", key)
 	p.write("nginx.conf", fmt.Appendf(nil, nginxConfig, root, plain, secure))
@@ -67,14 +68,14 @@ func (n *Nginx) TakeLog() []Access {
 	t.Helper()
 	// nginx logs a request after answering it. It has one thread, so one more answer means that the log is whole.
 	response, err := http.Get(n.Plain + "/_log")
-	check(t, err)
-	check(t, response.Body.Close())
+	expect.OK(t, err)
+	expect.OK(t, response.Body.Close())
 	var log []Access
 	for line := range strings.Lines(n.process.read("access.log")) {
 		var a Access
-		check(t, json.Unmarshal([]byte(line), &a))
+		expect.OK(t, json.Unmarshal([]byte(line), &a))
 		log = append(log, a)
 	}
-	check(t, os.Truncate(filepath.Join(n.process.dir, "access.log"), 0))
+	expect.OK(t, os.Truncate(filepath.Join(n.process.dir, "access.log"), 0))
 	return log
 }

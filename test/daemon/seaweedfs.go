@@ -7,6 +7,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"crawloperator.dev/operator/test/expect"
 )
 
 // Bucket is the name of SeaweedFS's one bucket.
@@ -53,14 +55,14 @@ func StartSeaweedFS(t testing.TB, keyID, secret string) *SeaweedFS {
 func (s *SeaweedFS) Objects() map[string][]byte {
 	s.t.Helper()
 	list, err := s.client.ListObjectsV2(s.t.Context(), &s3.ListObjectsV2Input{Bucket: new(Bucket)})
-	check(s.t, err)
+	expect.OK(s.t, err)
 	objects := map[string][]byte{}
 	for _, entry := range list.Contents {
 		object, err := s.client.GetObject(s.t.Context(), &s3.GetObjectInput{Bucket: new(Bucket), Key: entry.Key})
-		check(s.t, err)
+		expect.OK(s.t, err)
 		objects[*entry.Key], err = io.ReadAll(object.Body)
-		check(s.t, err)
-		check(s.t, object.Body.Close())
+		expect.OK(s.t, err)
+		expect.OK(s.t, object.Body.Close())
 	}
 	return objects
 }

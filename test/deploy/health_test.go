@@ -11,6 +11,7 @@ import (
 
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/test/argocd"
+	"crawloperator.dev/operator/test/expect"
 )
 
 // conditions are Ready, which is false unless it is named, and the named ones.
@@ -85,18 +86,18 @@ func fluxHealth(t *testing.T, job *api.CrawlJob) string {
 	var example struct {
 		Spec struct{ HealthCheckExprs []map[string]string }
 	}
-	check(t, yaml.Unmarshal(read(t, configDir+"/gitops/flux.yaml"), &example))
+	expect.OK(t, yaml.Unmarshal(read(t, configDir+"/gitops/flux.yaml"), &example))
 	object, err := runtime.DefaultUnstructuredConverter.ToUnstructured(job)
-	check(t, err)
+	expect.OK(t, err)
 	env, err := cel.NewEnv()
-	check(t, err)
+	expect.OK(t, err)
 	for _, verdict := range []string{"inProgress", "failed", "current"} {
 		expression, issues := env.Parse(example.Spec.HealthCheckExprs[0][verdict])
-		check(t, issues.Err())
+		expect.OK(t, issues.Err())
 		program, err := env.Program(expression)
-		check(t, err)
+		expect.OK(t, err)
 		holds, _, err := program.Eval(object)
-		check(t, err)
+		expect.OK(t, err)
 		if holds.Value() == true {
 			return verdict
 		}

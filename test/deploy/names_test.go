@@ -8,18 +8,19 @@ import (
 
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/plan"
+	"crawloperator.dev/operator/test/expect"
 )
 
 func writeFiles(t *testing.T, dir string, files map[string]string) {
 	t.Helper()
 	for name, content := range files {
-		check(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+		expect.OK(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}
 }
 
 func copyOfExamples(t *testing.T) string {
 	dir := t.TempDir()
-	check(t, os.CopyFS(dir, os.DirFS(configDir+"/gitops")))
+	expect.OK(t, os.CopyFS(dir, os.DirFS(configDir+"/gitops")))
 	return dir
 }
 
@@ -54,7 +55,7 @@ func TestTheExampleJobFollowsItsListToANewName(t *testing.T) {
 	list := func() string {
 		all := kustomize(t, dir)
 		job := get[api.CrawlJob](t, all, "CrawlJob crawls/prices")
-		check(t, plan.Check(&job.Spec))
+		expect.OK(t, plan.Check(&job.Spec))
 		expectReferencesToResolve(t, all, &job, 2)
 		return job.Spec.Sources[0].ConfigMap.Name
 	}

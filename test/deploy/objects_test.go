@@ -15,28 +15,23 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"crawloperator.dev/operator/test/expect"
 )
 
 const configDir = "../../config"
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func read(t *testing.T, file string) []byte {
 	t.Helper()
 	content, err := os.ReadFile(file)
-	check(t, err)
+	expect.OK(t, err)
 	return content
 }
 
 // dependOn opens every file under dir. Go's test cache sees what a test opens, but not what its subprocesses do.
 func dependOn(t *testing.T, dir string) {
 	t.Helper()
-	check(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+	expect.OK(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			read(t, path)
 		}
@@ -69,15 +64,15 @@ func get[T any](t *testing.T, all objects, key string) (typed T) {
 	if !found {
 		t.Fatalf("there is no %s", key)
 	}
-	check(t, runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(o.Object, &typed, true))
+	expect.OK(t, runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(o.Object, &typed, true))
 	return typed
 }
 
 func kustomize(t *testing.T, dir string) objects {
 	t.Helper()
 	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), dir)
-	check(t, err)
+	expect.OK(t, err)
 	manifest, err := built.AsYaml()
-	check(t, err)
+	expect.OK(t, err)
 	return parse(t, manifest)
 }

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"crawloperator.dev/operator/test/daemon"
+	"crawloperator.dev/operator/test/expect"
 )
 
 func TestAlertRules(t *testing.T) {
@@ -20,7 +21,7 @@ func TestAlertRules(t *testing.T) {
 
 func TestThePrometheusRuleHoldsTheRules(t *testing.T) {
 	var rules any
-	check(t, yaml.Unmarshal(read(t, configDir+"/monitoring/rules.yaml"), &rules))
+	expect.OK(t, yaml.Unmarshal(read(t, configDir+"/monitoring/rules.yaml"), &rules))
 	object := kustomize(t, configDir+"/monitoring")["PrometheusRule crawl-operator-system/crawl-operator"]
 	if diff := cmp.Diff(rules, object.Object["spec"]); diff != "" {
 		t.Errorf("(-rules.yaml +PrometheusRule):\n%s", diff)

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/test/expect"
 	"crawloperator.dev/operator/test/harness"
 	"crawloperator.dev/operator/test/site"
 )
@@ -66,18 +67,18 @@ func (f fixture) busyPod(job harness.Job) corev1.Pod {
 func (f fixture) asPod(pod corev1.Pod) func(method, path string) int {
 	f.t.Helper()
 	admin, err := clientcmd.BuildConfigFromFlags("", cluster.Kubeconfig)
-	check(f.t, err)
+	expect.OK(f.t, err)
 	config := rest.AnonymousClientConfig(admin)
 	config.BearerToken = strings.TrimSpace(
 		f.Kubectl("create", "token", pod.Spec.ServiceAccountName, "--bound-object-kind=Pod", "--bound-object-name="+pod.Name))
 	client, err := rest.HTTPClientFor(config)
-	check(f.t, err)
+	expect.OK(f.t, err)
 	return func(method, path string) int {
 		request, err := http.NewRequestWithContext(f.t.Context(), method, config.Host+path, strings.NewReader("{}"))
-		check(f.t, err)
+		expect.OK(f.t, err)
 		request.Header.Set("Content-Type", "application/merge-patch+json")
 		response, err := client.Do(request)
-		check(f.t, err)
+		expect.OK(f.t, err)
 		defer response.Body.Close()
 		return response.StatusCode
 	}

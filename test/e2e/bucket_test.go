@@ -21,6 +21,7 @@ import (
 
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/test/daemon"
+	"crawloperator.dev/operator/test/expect"
 	"crawloperator.dev/operator/test/harness"
 )
 
@@ -43,8 +44,8 @@ func TestResultsReachS3OnceThroughAnOutageAndKillsInMidUpload(t *testing.T) {
 		relay.freezeAt.Store(stage)
 		f.Eventually("an upload is "+string(stage), func() bool { return relay.frozen.Swap(false) })
 		process, err := os.FindProcess(f.fetcherPID())
-		check(t, err)
-		check(t, process.Kill())
+		expect.OK(t, err)
+		expect.OK(t, process.Kill())
 	}
 
 	t.Log("stopping the server")

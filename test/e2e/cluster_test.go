@@ -21,6 +21,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"crawloperator.dev/operator/test/expect"
 	"crawloperator.dev/operator/test/harness"
 	"crawloperator.dev/operator/test/site"
 )
@@ -71,18 +72,11 @@ func startSite(t testing.TB, address string, rules ...site.Rule) *site.Site {
 func serve(t testing.TB, handler http.Handler) string {
 	t.Helper()
 	l, err := net.Listen("tcp", net.JoinHostPort(hostAddress, "0"))
-	check(t, err)
+	expect.OK(t, err)
 	server := &http.Server{Handler: handler}
 	go func() { _ = server.Serve(l) }() // it ends with Close
 	t.Cleanup(func() { server.Close() })
 	return "http://" + l.Addr().String()
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // pages returns the URLs of n pages, whose paths are the prefix and a number.

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/test/expect"
 	"crawloperator.dev/operator/test/site"
 )
 
@@ -71,7 +72,7 @@ spec:
 func otherPrivateAddress(t *testing.T) netip.Addr {
 	t.Helper()
 	addresses, err := net.InterfaceAddrs()
-	check(t, err)
+	expect.OK(t, err)
 	for _, a := range addresses {
 		if p, err := netip.ParsePrefix(a.String()); err == nil && p.Addr().Is4() && p.Addr().IsPrivate() && p.Addr().String() != hostAddress {
 			return p.Addr()

@@ -17,6 +17,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/test/expect"
 	"crawloperator.dev/operator/test/harness"
 	"crawloperator.dev/operator/test/site"
 )
@@ -62,11 +63,11 @@ func helmInstall(t *testing.T, chart string, values ...string) {
 // olderChart returns a copy of the chart whose CRDs call a column Former.
 func olderChart(t *testing.T) string {
 	dir := t.TempDir()
-	check(t, os.CopyFS(dir, os.DirFS(chartDir)))
+	expect.OK(t, os.CopyFS(dir, os.DirFS(chartDir)))
 	file := filepath.Join(dir, "generated/install.yaml")
 	manifest, err := os.ReadFile(file)
-	check(t, err)
-	check(t, os.WriteFile(file, bytes.ReplaceAll(manifest, []byte(" name: Phase\n"), []byte(" name: Former\n")), 0o600))
+	expect.OK(t, err)
+	expect.OK(t, os.WriteFile(file, bytes.ReplaceAll(manifest, []byte(" name: Phase\n"), []byte(" name: Former\n")), 0o600))
 	return dir
 }
 
@@ -130,9 +131,9 @@ func TestInstallWithKustomizeForOneNamespace(t *testing.T) {
 	claimCluster(t)
 	watched, other := setUp(t), setUp(t)
 	dir := t.TempDir()
-	check(t, os.CopyFS(filepath.Join(dir, "config"), os.DirFS(configDir)))
+	expect.OK(t, os.CopyFS(filepath.Join(dir, "config"), os.DirFS(configDir)))
 	tag := strings.LastIndex(image, ":")
-	check(t, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), fmt.Appendf(nil, `
+	expect.OK(t, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), fmt.Appendf(nil, `
 resources: [config/default]
 images: [{name: crawl-operator, newName: %q, newTag: %q}]
 patches:
@@ -163,8 +164,8 @@ func expectOnlyOneWatched(t *testing.T, watched, other fixture) {
 // expectAnEditedListToAddOnlyItsNewURL syncs the GitOps example twice, and prunes as Flux would.
 func expectAnEditedListToAddOnlyItsNewURL(t *testing.T, f fixture) {
 	dir := t.TempDir()
-	check(t, os.CopyFS(dir, os.DirFS(configDir+"/gitops")))
-	check(t, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), fmt.Appendf(nil, `
+	expect.OK(t, os.CopyFS(dir, os.DirFS(configDir+"/gitops")))
+	expect.OK(t, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), fmt.Appendf(nil, `
 resources: [crawls]
 namespace: %s
 labels: [{pairs: {synced: "true"}}]
@@ -175,7 +176,7 @@ patches:
 `, f.Name, hostAddress), 0o600))
 	job := f.Job("prices")
 	for _, urls := range [][]string{f.pages("/list/", 3), f.pages("/list/", 4)} {
-		check(t, os.WriteFile(filepath.Join(dir, "crawls/urls.txt"), []byte(strings.Join(urls, "\n")), 0o600))
+		expect.OK(t, os.WriteFile(filepath.Join(dir, "crawls/urls.txt"), []byte(strings.Join(urls, "\n")), 0o600))
 		f.Kubectl("apply", "--kustomize="+dir, "--prune", "--selector=synced", "--prune-allowlist=core/v1/ConfigMap")
 		f.Wait(fmt.Sprint("jsonpath={.status.counts.succeeded}=", len(urls)), job.String())
 		job.WaitFor(api.ConditionComplete)

@@ -12,6 +12,7 @@ import (
 
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/test/daemon"
+	"crawloperator.dev/operator/test/expect"
 )
 
 // BenchmarkApply times a job of one URL, from the start of kubectl apply. Each round uses up a volume.
@@ -50,7 +51,7 @@ func BenchmarkPodAgainstLocal(b *testing.B) {
 		"list.txt": list.String(), "job.yaml": jobManifest("local", nil, spec...),
 		"page.html": "<html><body><ul>" + strings.Repeat(item, 56) + `</ul><p class="price">9.50</p></body></html>`,
 	} {
-		check(b, os.WriteFile(filepath.Join(root, name), []byte(content), 0o644))
+		expect.OK(b, os.WriteFile(filepath.Join(root, name), []byte(content), 0o644))
 	}
 	var local, inPod time.Duration
 	for round := 0; b.Loop(); round++ {

@@ -16,6 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/test/expect"
 	"crawloperator.dev/operator/test/harness"
 )
 
@@ -107,16 +108,16 @@ func (f fixture) expectLargeRecords(job harness.Job) {
 	cmd := cluster.Command(f.t.Context(), "crawl", "results", job.Name(), "--namespace="+f.Name)
 	cmd.Stderr = f.t.Output()
 	out, err := cmd.StdoutPipe()
-	check(f.t, err)
-	check(f.t, cmd.Start())
+	expect.OK(f.t, err)
+	expect.OK(f.t, cmd.Start())
 	whole, lines := 0, bufio.NewScanner(out)
 	for lines.Buffer(nil, 4*largeBodySize); lines.Scan(); {
 		if len(lines.Bytes()) > largeBodySize && bytes.HasSuffix(lines.Bytes(), []byte(`</html>"}`)) {
 			whole++
 		}
 	}
-	check(f.t, lines.Err())
-	check(f.t, cmd.Wait())
+	expect.OK(f.t, lines.Err())
+	expect.OK(f.t, cmd.Wait())
 	if whole != largeBodies {
 		f.t.Errorf("read back %d whole pages", whole)
 	}

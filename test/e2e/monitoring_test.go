@@ -18,13 +18,14 @@ import (
 
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/test/daemon"
+	"crawloperator.dev/operator/test/expect"
 	"crawloperator.dev/operator/test/harness"
 	"crawloperator.dev/operator/test/site"
 )
 
 func monitoringFile(t *testing.T, name string) string {
 	content, err := os.ReadFile(configDir + "/monitoring/" + name)
-	check(t, err)
+	expect.OK(t, err)
 	return string(content)
 }
 
@@ -60,7 +61,7 @@ func scrapeConfig(t *testing.T) string {
 			}
 		}
 	}
-	check(t, yaml.Unmarshal([]byte(monitoringFile(t, "service_monitor.yaml")), &monitor))
+	expect.OK(t, yaml.Unmarshal([]byte(monitoringFile(t, "service_monitor.yaml")), &monitor))
 	var selector []string
 	for label, value := range monitor.Spec.Selector.MatchLabels {
 		selector = append(selector, label+"="+value)
@@ -81,7 +82,7 @@ func dashboardQueries(t *testing.T, namespace string) []string {
 		}
 	}
 	text := strings.NewReplacer("$namespace", namespace, "$crawljob", ".+", "$__rate_interval", "5m").Replace(monitoringFile(t, "dashboard.json"))
-	check(t, json.Unmarshal([]byte(text), &dashboard))
+	expect.OK(t, json.Unmarshal([]byte(text), &dashboard))
 	var queries []string
 	for _, panel := range dashboard.Panels {
 		for _, target := range panel.Targets {
@@ -106,7 +107,7 @@ func TestInstallAndMonitor(t *testing.T) {
 	f := setUp(t, site.Rule{Path: "/reset/*", Replies: []site.Reply{{Fault: site.Reset}}})
 	query := func(expression string) []string {
 		values, err := prometheus.Query(expression)
-		check(t, err)
+		expect.OK(t, err)
 		return values
 	}
 	await := func(expression string) { f.Eventually(expression, func() bool { return len(query(expression)) > 0 }) }

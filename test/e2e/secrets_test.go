@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/test/expect"
 	"crawloperator.dev/operator/test/harness"
 	"crawloperator.dev/operator/test/site"
 )
@@ -115,8 +116,8 @@ func basic(user, password string) string {
 func gunzip(t *testing.T, packed []byte) string {
 	t.Helper()
 	in, err := gzip.NewReader(bytes.NewReader(packed))
-	check(t, err)
+	expect.OK(t, err)
 	text, err := io.ReadAll(in)
-	check(t, err)
+	expect.OK(t, err)
 	return string(text)
 }

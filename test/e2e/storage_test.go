@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/test/expect"
 	"crawloperator.dev/operator/test/harness"
 )
 
@@ -70,8 +71,8 @@ func emptyVolume(f fixture, job harness.Job) {
 		f.t.Skip("the volume is not a folder of this machine")
 	}
 	entries, err := os.ReadDir(dir)
-	check(f.t, err)
+	expect.OK(f.t, err)
 	for _, entry := range entries {
-		check(f.t, os.RemoveAll(filepath.Join(dir, entry.Name())))
+		expect.OK(f.t, os.RemoveAll(filepath.Join(dir, entry.Name())))
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/test/poll"
+	"crawloperator.dev/operator/test/expect"
 )
 
 // Namespace is one test's own namespace. Its methods end the test if they fail.
@@ -58,7 +58,7 @@ func (n *Namespace) Try(args ...string) (string, error) { return n.run("", args)
 
 func (n *Namespace) run(stdin string, args []string) (string, error) {
 	// Not the test's context, which has ended by the time of its clean-up.
-	ctx, cancel := context.WithTimeout(context.Background(), poll.Patience+10*time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), expect.Patience+10*time.Second)
 	defer cancel()
 	return n.cluster.Run(ctx, stdin, append(args, "--namespace="+n.Name)...)
 }
@@ -84,13 +84,13 @@ func (n *Namespace) Apply(format string, args ...any) {
 // Wait runs kubectl wait, with a condition such as "condition=Complete" or "delete", on what args name.
 func (n *Namespace) Wait(condition string, args ...string) {
 	n.t.Helper()
-	n.Kubectl(append([]string{"wait", "--for=" + condition, "--timeout=" + poll.Patience.String()}, args...)...)
+	n.Kubectl(append([]string{"wait", "--for=" + condition, "--timeout=" + expect.Patience.String()}, args...)...)
 }
 
 // Eventually waits until holds does. what completes the sentence "waiting until".
 func (n *Namespace) Eventually(what string, holds func() bool) {
 	n.t.Helper()
-	if !poll.Until(holds) {
+	if !expect.Until(holds) {
 		n.t.Fatalf("gave up waiting until %s", what)
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strconv"
 
@@ -14,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/output"
 	"crawloperator.dev/operator/internal/plan"
 	"crawloperator.dev/operator/internal/serve"
 )
@@ -81,7 +81,7 @@ func (r *reader) claimGone(bucket *api.BucketOutput) error {
 	if bucket == nil {
 		return errors.New("its claim is gone")
 	}
-	folder := path.Join("/", bucket.Prefix, r.Job, r.UID, strconv.Itoa(int(r.Run)))[1:]
+	folder := output.Folder(bucket.Prefix, r.Job, r.UID, r.Run)
 	return fmt.Errorf("its claim is gone; what it delivered is under %s/ in the bucket of Secret %q", folder, bucket.SecretRef.Name)
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"time"
 
@@ -88,7 +87,7 @@ func (r *reader) findShards(ctx context.Context, job *api.CrawlJob) error {
 		}
 	}
 	r.mounts = slices.DeleteFunc(r.mounts, func(m mount) bool { return m == nil })
-	if r.Run == current.Run && PendingRedrive(job) != nil {
+	if r.Run == current.Run && plan.PendingRedrive(job) != nil {
 		r.Unfinished(r.Run)
 	}
 	return nil
@@ -123,18 +122,6 @@ func (r *reader) mountOf(ctx context.Context, s *api.CrawlShard) (mount, error) 
 		return missing{int(s.Spec.Index), r.claimGone(nil)}, nil
 	}
 	return own, err
-}
-
-// verbatimID matches the ids that status lists as they are. It hashes the others, which the plugin never makes.
-var verbatimID = regexp.MustCompile(`^[\w.:+-]{1,63}$`)
-
-// PendingRedrive returns the redrive in the job's annotation if the manager has yet to act on it.
-func PendingRedrive(job *api.CrawlJob) *api.Redrive {
-	redrive, _ := plan.AnnotatedRedrive(job) // The manager ignores a bad one too.
-	if redrive == nil || !verbatimID.MatchString(redrive.ID) || slices.Contains(job.Status.SeenRedriveIDs, redrive.ID) {
-		return nil
-	}
-	return redrive
 }
 
 // shardCount is 0 for a run that is too old for the job's status to remember.

@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/serve"
+	"crawloperator.dev/operator/internal/fetcherpod"
 )
 
 const (
@@ -22,7 +22,6 @@ const (
 	labelReader = "crawloperator.dev/reader"
 	// readerLifetime ends a pod whose plugin was killed. A longer read moves on to a new pod.
 	readerLifetime = 30 * time.Minute
-	imageUser      = 65532
 )
 
 // A readerPod serves a claim with no help from the manager.
@@ -105,61 +104,20 @@ func (r *readerPod) pod(ctx context.Context) (name, obstacle string, err error) 
 	return "", obstacle, nil
 }
 
-// manifest passes the restricted Pod Security level.
 func (r *readerPod) manifest() (*corev1.Pod, error) {
 	var tolerations []corev1.Toleration
 	if err := json.Unmarshal([]byte(cmp.Or(r.claim.Annotations[api.AnnotationTolerations], "null")), &tolerations); err != nil {
 		return nil, fmt.Errorf("the claim's annotation %s is not a JSON list of tolerations: %w", api.AnnotationTolerations, err)
 	}
-	container := corev1.Container{
-		Name:  "fetcher",
-		Image: r.claim.Annotations[api.AnnotationImage],
-		Command: []string{
-			"/fetcher", "--read-only", "--data=/data", "--inputs=/inputs", fmt.Sprintf("--listen=127.0.0.1:%d", serve.Port),
-			"--exit-after=" + readerLifetime.String(), "--termination-log=" + corev1.TerminationMessagePathDefault,
-		},
-		Resources:    *new(api.CrawlJobSpec).WithDefaults().Fetchers.Resources,
-		VolumeMounts: []corev1.VolumeMount{{Name: "data", MountPath: "/data"}},
-		SecurityContext: &corev1.SecurityContext{
-			AllowPrivilegeEscalation: new(false),
-			ReadOnlyRootFilesystem:   new(true),
-			Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
-		},
-	}
-	volumes := []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{
-		PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: r.claim.Name},
-	}}}
-	for i, secret := range r.secrets {
-		name := fmt.Sprint("bucket-", i)
-		container.VolumeMounts = append(container.VolumeMounts,
-			corev1.VolumeMount{Name: name, MountPath: "/inputs/secrets/" + secret, ReadOnly: true})
-		volumes = append(volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{
-			Secret: &corev1.SecretVolumeSource{SecretName: secret, Optional: new(true)},
-		}})
-	}
-	var pullSecrets []corev1.LocalObjectReference
-	for name := range strings.FieldsFuncSeq(r.claim.Annotations[api.AnnotationPullSecrets], func(c rune) bool { return c == ',' }) {
-		pullSecrets = append(pullSecrets, corev1.LocalObjectReference{Name: name})
-	}
+	annotations := r.claim.Annotations
+	spec := fetcherpod.Spec(annotations[api.AnnotationImage], r.claim.Name, *new(api.CrawlJobSpec).WithDefaults().Fetchers.Resources,
+		"--read-only", "--exit-after="+readerLifetime.String())
+	spec.Tolerations, spec.AutomountServiceAccountToken = tolerations, new(false)
+	spec.ActiveDeadlineSeconds = new(int64(2 * readerLifetime.Seconds()))
+	fetcherpod.UsePullSecrets(&spec, strings.FieldsFunc(annotations[api.AnnotationPullSecrets], func(c rune) bool { return c == ',' }))
+	fetcherpod.MountInputs(&spec, nil, r.secrets)
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{GenerateName: "crawl-reader-", Labels: map[string]string{labelReader: string(r.claim.UID)}},
-		Spec: corev1.PodSpec{
-			Containers:                   []corev1.Container{container},
-			Volumes:                      volumes,
-			ImagePullSecrets:             pullSecrets,
-			Tolerations:                  tolerations,
-			RestartPolicy:                corev1.RestartPolicyNever,
-			ActiveDeadlineSeconds:        new(int64(2 * readerLifetime.Seconds())),
-			AutomountServiceAccountToken: new(false),
-			EnableServiceLinks:           new(false),
-			SecurityContext: &corev1.PodSecurityContext{
-				RunAsNonRoot:        new(true),
-				RunAsUser:           new(int64(imageUser)),
-				RunAsGroup:          new(int64(imageUser)),
-				FSGroup:             new(int64(imageUser)),
-				FSGroupChangePolicy: new(corev1.FSGroupChangeOnRootMismatch),
-				SeccompProfile:      &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
-			},
-		},
+		Spec:       spec,
 	}, nil
 }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/transport/spdy"
 	"k8s.io/streaming/pkg/httpstream"
 
+	"crawloperator.dev/operator/internal/fetcherpod"
 	"crawloperator.dev/operator/internal/serve"
 )
 
@@ -95,7 +96,7 @@ func openStream(conn httpstream.Connection) (httpstream.Stream, error) {
 	open := func(streamType string) (httpstream.Stream, error) {
 		headers := http.Header{}
 		headers.Set(corev1.StreamType, streamType)
-		headers.Set(corev1.PortHeader, strconv.Itoa(serve.Port))
+		headers.Set(corev1.PortHeader, strconv.Itoa(fetcherpod.Port))
 		headers.Set(corev1.PortForwardRequestIDHeader, "0")
 		return conn.CreateStream(headers)
 	}

@@ -13,13 +13,14 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"crawloperator.dev/operator/internal/durable"
 )
 
 // The files that a folder has beside its runs.
 const (
-	stateFile     = "crawl.json"
-	nextStateFile = ".crawl.json.next"
-	socketFile    = ".crawl.sock"
+	stateFile  = "crawl.json"
+	socketFile = ".crawl.sock"
 	// hostLock is held by the process that has the ledgers open, and serves them to others on the socket.
 	hostLock = ".crawl.lock"
 	// writeLock is held by the process that may change the state, for as long as it crawls.
@@ -30,7 +31,7 @@ const (
 const lockPatience = 2 * time.Second
 
 // ignorable are the entries that do not make a folder someone else's.
-var ignorable = []string{nextStateFile, hostLock, writeLock, "lost+found", ".DS_Store", ".gitkeep", ".gitignore"}
+var ignorable = []string{stateFile + durable.TempSuffix, hostLock, writeLock, "lost+found", ".DS_Store", ".gitkeep", ".gitignore"}
 
 var errNoCrawl = errors.New(`holds no crawl; give the folder that "kubectl crawl run --dir" was given`)
 
@@ -78,14 +79,11 @@ func (f Folder) loadOrCreate() (*State, error) {
 
 // save replaces the state in one step. Only its owner may read it, since a spec may have private headers.
 func (f Folder) save(s *State) error {
-	file, err := os.OpenFile(f.path(nextStateFile), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	data, err := json.Marshal(s)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(json.NewEncoder(file).Encode(s), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), f.path(stateFile))
+	return durable.WriteFile(f.path(stateFile), data, 0o600)
 }
 
 func (f Folder) lock(ctx context.Context, name, holder string) (*flock.Flock, error) {

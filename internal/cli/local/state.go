@@ -71,7 +71,7 @@ func firstSight(seen *[]string, id string) bool {
 
 // plan gives all of the current run to one shard.
 func (s *State) plan(now time.Time) *api.CrawlShardSpec {
-	p := plan.ForShard(s.Job, &s.Policy, s.Run, 0, 1)
+	p := plan.ForShard(s.Job, &s.Policy, s.Run)
 	p.Redrives = s.Redrives
 	spec := s.Job.Spec.WithDefaults()
 	if spec.Deadline != nil {

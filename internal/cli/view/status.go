@@ -26,7 +26,7 @@ func statusLines(job *api.CrawlJob, now time.Time, width int) []string {
 	s := &job.Status
 	lines := []string{headline(job, now)}
 	if s.Counts.Total > 0 {
-		lines = append(lines, bar(done(s.Counts), s.Counts.Total, "░")+"  "+pace(s), tally(s.Counts))
+		lines = append(lines, bar(s.Counts.Done(), s.Counts.Total, "░")+"  "+pace(s), tally(s.Counts))
 	}
 	for _, note := range notes(job) {
 		lines = append(lines, wrap(note, width)...)
@@ -55,8 +55,6 @@ func headline(job *api.CrawlJob, now time.Time) string {
 	return clean(line)
 }
 
-func done(c api.Counts) int64 { return c.Total - c.Pending - c.Retrying }
-
 func bar(part, whole int64, rest string) string {
 	filled := int(min(max(part, 0), whole) * barWidth / max(whole, 1))
 	if part > 0 {
@@ -67,9 +65,9 @@ func bar(part, whole int64, rest string) string {
 
 func pace(s *api.CrawlJobStatus) string {
 	c := s.Counts
-	line := fmt.Sprintf("%d/%d (%d%%)", done(c), c.Total, 100*done(c)/max(c.Total, 1))
+	line := fmt.Sprintf("%d/%d (%d%%)", c.Done(), c.Total, 100*c.Done()/max(c.Total, 1))
 	if rate := perSecond(s.Rate); rate > 0 && s.Phase == api.PhaseRunning {
-		left := time.Duration(float64(c.Total-done(c))/rate+1) * time.Second
+		left := time.Duration(float64(c.Total-c.Done())/rate+1) * time.Second
 		line += fmt.Sprintf(", %s, about %s left", clean(s.Rate), span(left))
 	}
 	return line

@@ -1,8 +1,6 @@
 package controller
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 )
 
@@ -13,12 +11,6 @@ func encode(value any) []byte {
 		panic(err)
 	}
 	return data
-}
-
-// digest identifies values by their JSON, in which an empty list differs from an absent one.
-func digest(values ...any) string {
-	sum := sha256.Sum256(encode(values))
-	return hex.EncodeToString(sum[:8])
 }
 
 func same[T any](a, b T) bool {
