@@ -128,6 +128,7 @@ var (
 		".x", "#y", "p", "div > .x", "li", "td", "a", "b .x", "[href]", `[title="a&b" i]`, "body > p.x", "title", "script",
 		"tbody > tr", "option", "head meta", "path.x", "dd, h1", "col", "table > caption", "textarea, pre", "[viewbox]",
 		"[class=x]", `a[href="q"]`, ".x, td", "[type=hidden], option",
+		".x > p", "#y a", ".z > div span", "table > tr > td", "table.x td", "html .x > li", "[href] > b, ul > li p", "svg > .x", "body.z > div",
 	}
 	testNames = strings.Fields(`div div div p p p span span a a b i li li ul ol dl dd dt h1 h2 table table tr td th tbody
 		thead caption colgroup col form button select option optgroup pre br hr img input meta link base title script style

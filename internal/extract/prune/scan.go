@@ -122,7 +122,8 @@ func (s *scan) start(rest []byte) bool {
 	if !s.push(r, at, t.raw, t.name) || isSVG && t.selfClosing != bytes.HasSuffix(t.raw, []byte("/>")) {
 		return false
 	}
-	watched, wanted := t.fits(s.plan.watch, isSVG), t.fits(s.plan.keep, isSVG)
+	ancestors := s.open[1 : len(s.open)-1]
+	watched, wanted := s.fits(s.plan.watch, ancestors, isSVG), s.fits(s.plan.keep, ancestors, isSVG)
 	switch {
 	// The parser renames things in SVG, and puts things in html, head and body that are written outside them.
 	case watched && isSVG, wanted && r.is&(root|head|body) != 0:

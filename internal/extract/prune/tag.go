@@ -89,21 +89,36 @@ func (s *scan) readTag() bool {
 	}
 }
 
-// fits reports whether the tag fits one of the subjects.
-func (t *tag) fits(subjects []subject, inSVG bool) bool {
+// fits reports whether the tag fits one of the subjects, and its ancestors may fit the rest of that selector.
+func (s *scan) fits(subjects []subject, ancestors []element, inSVG bool) bool {
+	t := &s.tag
 	for i := range subjects {
-		s := &subjects[i]
-		if !s.mayFit(t.name, t.raw) {
+		subject := &subjects[i]
+		if !subject.mayFit(t.name, t.raw) || !s.mayLieBelow(subject.above, ancestors) {
 			continue
 		}
 		if !t.hasNode {
 			t.buildNode(inSVG)
 		}
-		if s.selector.Match(&t.node) {
+		if subject.selector.Match(&t.node) {
 			return true
 		}
 	}
 	return false
+}
+
+// mayLieBelow reports false only if one of a selector's earlier parts fits none of the elements that it would have to.
+func (s *scan) mayLieBelow(parts []ancestor, ancestors []element) bool {
+	for i := range parts {
+		part, candidates := &parts[i], ancestors
+		if part.isParent {
+			candidates = ancestors[max(len(ancestors)-1, 0):]
+		}
+		if !slices.ContainsFunc(candidates, func(e element) bool { return part.mayFit(s.at(e.name), s.at(e.tag)) }) {
+			return false
+		}
+	}
+	return true
 }
 
 // buildNode is exact for HTML. For SVG, where the parser renames things, the node matches if the real one would.
