@@ -38,7 +38,7 @@ http {
   server {
     listen 127.0.0.1:80;
     root $work;
-    location /mended/ { if (!-f $work/is-mended) { return 400; } return 200 ok; }
+    location /mended/ { if (!-f $work/is-mended) { return 422; } return 200 ok; }
   }
 }
 END
@@ -46,11 +46,14 @@ printf 'Listen 127.0.0.1\nPort 8899\nMaxClients 200\nLogLevel Critical\n' >tinyp
 echo '{"identities":[{"name":"bench","actions":["Admin"],"credentials":[{"accessKey":"id","secretKey":"key"}]}]}' >s3.json
 mkdir store
 taskset -c 1 nginx -c "$work/nginx.conf" -e stderr
-taskset -c 1 tinyproxy -c tinyproxy.conf
+taskset -c 1 tinyproxy -c tinyproxy.conf >tinyproxy.log 2>&1
 taskset -c 1 weed -logtostderr server -ip=127.0.0.1 -master.telemetry=false -dir=store -master.volumeSizeLimitMB=256 -volume.max=32 \
   -volume.minFreeSpace=0 -s3 -s3.config=s3.json -s3.localSocket=s3.sock -filer.localSocket=filer.sock >weed.log 2>&1 &
-curl -fsS -o /dev/null --retry 60 --retry-delay 1 --retry-all-errors --aws-sigv4 aws:amz:us-east-1:s3 --user id:key \
-  -H 'x-amz-content-sha256: UNSIGNED-PAYLOAD' -X PUT $site:8333/crawls 2>curl.log
+# The store takes seconds to accept its first object.
+for path in crawls crawls/first; do
+  curl -fsS -o /dev/null --retry 60 --retry-delay 1 --retry-all-errors --aws-sigv4 aws:amz:us-east-1:s3 --user id:key \
+    -H 'x-amz-content-sha256: UNSIGNED-PAYLOAD' -X PUT --data-binary "${path#crawls}" $site:8333/$path 2>curl.log
+done
 
 # job writes a manifest with these lines of spec, and clears the folder.
 job() {
@@ -70,7 +73,7 @@ measure() {
   sync
   taskset -c 0 time -f '%e %U %S %M' -o usage "$plugin" "$@" --dir out >output 2>errors || [[ ${fails:-} ]] || { cat errors && exit 1; }
   tail -n 1 usage | awk -v name="$name" -v items="$items" \
-    '{ printf "| %s | %d | %.2f s | %.0f µs | %.0f MiB |\n", name, items, $1, ($2 + $3) * 1e6 / items, $4 / 1024 }'
+    '{ printf "| %s | %d | %.2f s | %.1f µs | %.0f MiB |\n", name, items, $1, ($2 + $3) * 1e6 / items, $4 / 1024 }'
 }
 
 # crawl measures the job, and checks that so many URLs ended in that state.

@@ -28,8 +28,6 @@ import (
 	"crawloperator.dev/operator/test/expect"
 )
 
-const patience = time.Minute
-
 var admin *rest.Config
 
 func TestMain(m *testing.M) {
