@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"crawloperator.dev/operator/api/v1alpha1"
@@ -62,7 +63,7 @@ func TestEveryFormatOpens(t *testing.T) {
 		order := j.wantOutcome("http://shop.example/order", "DeadLettered Server InternalServerError")
 		expect.Equal(t, "dead letter", fmt.Sprint(order.Method, " ", order.Body, " ", order.History[0].StatusCode), "POST one 500")
 		archived := 0
-		j.must(j.crawl.Readout().Results(t.Context(), output.WARC, "", func(chunk []byte, _ output.Cursor) error {
+		j.must(j.crawl.Readout().Results(t.Context(), nil, output.WARC, "", func(chunk []byte, _ output.Cursor) error {
 			archived += len(chunk)
 			return nil
 		}))
@@ -72,6 +73,8 @@ func TestEveryFormatOpens(t *testing.T) {
 		j.redrive(v1alpha1.Redrive{ID: "1", Categories: []v1alpha1.Category{v1alpha1.Server}}).finish()
 		j.wantRecords("http://shop.example/ok", "http://shop.example/changed", "http://shop.example/later",
 			"http://paused.example/first", "http://paused.example/second", "http://paused.example/second")
-		expect.Equal(t, "requests", len(s.Log()), 3)
+		// Whether the sample's robots.txt is fetched again depends on its age.
+		pages := slices.DeleteFunc(s.Log(), func(r site.Request) bool { return r.Path == "/robots.txt" })
+		expect.Equal(t, "requests for pages", len(pages), 3)
 	}
 }

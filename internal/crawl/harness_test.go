@@ -195,7 +195,7 @@ type record struct {
 func (j *job) records() []record {
 	j.t.Helper()
 	var all []record
-	j.must(j.crawl.Readout().Results(context.Background(), output.Records, "", func(chunk []byte, _ output.Cursor) error {
+	j.must(j.crawl.Readout().Results(context.Background(), nil, output.Records, "", func(chunk []byte, _ output.Cursor) error {
 		for line := range bytes.Lines(chunk) {
 			var r record
 			j.must(json.Unmarshal(line, &r))

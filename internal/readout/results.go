@@ -18,12 +18,8 @@ import (
 type emitFunc = func(chunk []byte, next output.Cursor) error
 
 // Results streams the records or the WARC that are committed, from the volume and from the bucket.
-func (r *Run) Results(ctx context.Context, kind output.Kind, from output.Cursor, emit emitFunc) error {
-	return r.ResultsWith(ctx, nil, kind, from, emit)
-}
-
-// ResultsWith is Results with the names of Secrets to try for the bucket, ahead of the one that the run delivered with.
-func (r *Run) ResultsWith(ctx context.Context, secrets []string, kind output.Kind, from output.Cursor, emit emitFunc) error {
+// secrets names those to try for the bucket, ahead of the one that the run delivered with.
+func (r *Run) Results(ctx context.Context, secrets []string, kind output.Kind, from output.Cursor, emit emitFunc) error {
 	var state ledger.Checkpoint
 	if err := r.view(func(v *ledger.View) { state = v.Checkpoint }); err != nil {
 		return err

@@ -116,7 +116,7 @@ func results(ctx context.Context, r *readout.Run, q url.Values, emit emitFunc) e
 			return fmt.Errorf("%q is not a Secret's name", name)
 		}
 	}
-	return r.ResultsWith(ctx, q["secret"], kind, output.Cursor(q.Get("from")), emit)
+	return r.Results(ctx, q["secret"], kind, output.Cursor(q.Get("from")), emit)
 }
 
 func outcomes(ctx context.Context, r *readout.Run, q url.Values, emit emitFunc) error {
