@@ -167,6 +167,7 @@ func TestFailures(t *testing.T) {
 		{"the same behind svg", "<svg><p>" + repeat("<b id=%d>", 400) + strings.Repeat("<p>x", 50000), title, "Permanent/TooComplex"},
 		{"attributes that multiply", "<p><b" + repeat(" a%d", 20000) + ">" + strings.Repeat("<p>x", 50000), title, "Permanent/TooComplex"},
 		{"attributes that slow every tag", "<p" + repeat(" a%d", 50000) + ">" + strings.Repeat("<br a>", 50000), title, "Permanent/TooComplex"},
+		{"the same on a tag that no selector wants", "<body><div><p" + repeat(" a%d", 50000) + ">" + strings.Repeat("<br a>", 50000) + "<h1>x</h1>", title, "Permanent/TooComplex"},
 		{"body tags that add up", repeat("<body a%d>", 50000), title, "Permanent/TooComplex"},
 		{"text that repeats", strings.Repeat("<div>", 400) + strings.Repeat("x", 1<<20), `fields: [{name: t, css: div, all: true}]`, "Permanent/TooLarge"},
 	} {

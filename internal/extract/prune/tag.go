@@ -9,8 +9,12 @@ import (
 	"golang.org/x/net/html"
 )
 
-// maxAttributes keeps the search for repeated attributes cheap.
-const maxAttributes = 64
+const (
+	// maxAttributes keeps the search for repeated attributes cheap.
+	maxAttributes = 64
+	// maxGlance is too few bytes for so many attributes that they would slow the parser down.
+	maxGlance = 1 << 10
+)
 
 // span is a part of a page or a tag.
 type span struct{ start, end int }
@@ -25,9 +29,10 @@ type tag struct {
 	hasNode bool
 }
 
-// glance returns the start tag at the beginning of rest, and its name, if the name is in lower case and the first >
-// is sure to end the tag. Otherwise it returns nil.
+// glance returns the start tag at the beginning of rest, and its name, if the tag is short, its name is in lower case
+// and the first > is sure to end it. Otherwise it returns nil.
 func glance(rest []byte) (raw, name []byte) {
+	rest = rest[:min(len(rest), maxGlance)]
 	end := 1
 	for end < len(rest) && (rest[end]-'a' < 26 || rest[end]-'0' < 10 || rest[end] == '-') {
 		end++
