@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/plan"
 )
 
 // reconcileRefused plays a reconcile in which admission refuses every new plan, and returns the run as stored.
@@ -58,6 +59,30 @@ func TestARefusedEditFailsAtItsDeadlineAndStaysFailed(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestARefusedRedriveIsPendingUntilTheDeadline(t *testing.T) {
+	v := viewOf(reportedShard(finished(1)))
+	v.job.Spec.Deadline = &metav1.Duration{Duration: 2 * time.Hour}
+	v.shards[0].object.Spec.Crawl = v.job.Spec.WithDefaults().Crawl
+	expect := func(when string, pending bool) {
+		t.Helper()
+		run := reconcileRefused(v)
+		if (plan.PendingRedrive(v.job) != nil) != pending || (run.CompletionTime == nil) != pending {
+			t.Fatalf("%s, the run is %s", when, encode(run))
+		}
+	}
+	v.job.Annotations = map[string]string{api.AnnotationRedrive: `{"id":"first"}`}
+	expect("at first", true)
+	v.now = noon.Add(time.Hour + deadlineGrace)
+	expect("at the deadline", false)
+	expect("after it", false)
+
+	v.job.Annotations[api.AnnotationRedrive] = `{"id":"second"}`
+	if plan.PendingRedrive(v.job) == nil {
+		t.Error("a redrive that the manager has not seen is not pending")
+	}
+	expect("with another redrive", true)
 }
 
 func TestDeadlineEndsARunWhosePodsAreAlwaysTurnedAway(t *testing.T) {

@@ -86,10 +86,13 @@ func (v *view) notePendingWork() {
 	if run == nil || v.closed() {
 		return
 	}
-	run.PendingWork = ""
+	run.PendingWork, run.PendingRedriveID = "", ""
 	for _, s := range v.members() {
 		if s.object != nil && s.newPlan != nil && workOf(s.newPlan) != workOf(&s.object.Spec) {
 			run.PendingWork = workOf(s.newPlan)
+			if redrive, _ := plan.AnnotatedRedrive(v.job); redrive != nil && plan.Unseen(v.status.SeenRedriveIDs, redrive.ID) {
+				run.PendingRedriveID = plan.ListedID(redrive.ID)
+			}
 			return
 		}
 	}

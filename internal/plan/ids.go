@@ -32,10 +32,16 @@ func Fingerprint(values ...any) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// PendingRedrive returns the redrive in the job's annotation if the manager has yet to act on it.
+// PendingRedrive returns the redrive in the job's annotation if the manager has yet to act on it. One that a run
+// could not be given before its deadline is pending no longer.
 func PendingRedrive(job *api.CrawlJob) *api.Redrive {
 	redrive, _ := AnnotatedRedrive(job) // The manager ignores a bad one too.
 	if redrive == nil || !Unseen(job.Status.SeenRedriveIDs, redrive.ID) {
+		return nil
+	}
+	if slices.ContainsFunc(job.Status.Runs, func(r api.RunStatus) bool {
+		return r.Run == job.Status.Run && r.CompletionTime != nil && r.PendingRedriveID == ListedID(redrive.ID)
+	}) {
 		return nil
 	}
 	return redrive

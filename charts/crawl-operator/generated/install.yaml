@@ -1488,6 +1488,10 @@ spec:
                         with.
                       format: int64
                       type: integer
+                    pendingRedriveID:
+                      description: PendingRedriveID is the id of the annotation's
+                        redrive, if that is part of the pending work.
+                      type: string
                     pendingWork:
                       description: PendingWork is a digest of an edit or a redrive
                         that a shard has not been given, as when admission refuses
