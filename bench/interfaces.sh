@@ -49,11 +49,12 @@ taskset -c 1 nginx -c "$work/nginx.conf" -e stderr
 taskset -c 1 tinyproxy -c tinyproxy.conf >tinyproxy.log 2>&1
 taskset -c 1 weed -logtostderr server -ip=127.0.0.1 -master.telemetry=false -dir=store -master.volumeSizeLimitMB=256 -volume.max=32 \
   -volume.minFreeSpace=0 -s3 -s3.config=s3.json -s3.localSocket=s3.sock -filer.localSocket=filer.sock >weed.log 2>&1 &
-# The store takes seconds to accept its first object.
-for path in crawls crawls/first; do
+put() {
   curl -fsS -o /dev/null --retry 60 --retry-delay 1 --retry-all-errors --aws-sigv4 aws:amz:us-east-1:s3 --user id:key \
-    -H 'x-amz-content-sha256: UNSIGNED-PAYLOAD' -X PUT --data-binary "${path#crawls}" $site:8333/$path 2>curl.log
-done
+    -H 'x-amz-content-sha256: UNSIGNED-PAYLOAD' -X PUT --data-binary "$2" "$site:8333/$1" 2>curl.log
+}
+# The store takes seconds to accept its first object that needs a volume, which a tiny one does not.
+put crawls '' && put crawls/first @closed.txt
 
 # job writes a manifest with these lines of spec, and clears the folder.
 job() {
