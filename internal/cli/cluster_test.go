@@ -206,7 +206,7 @@ func (f *fixture) testReading(t *testing.T) {
 
 func (f *fixture) testSteering(t *testing.T) {
 	f.expect(t, "rerun shop", 0, "new run")
-	f.expect(t, "redrive shop --category Server", 0, "dead letters")
+	f.expect(t, "redrive shop --category Server", 0, "will fetch")
 	f.expect(t, "redrive shop --category Auth", 1, "would replace it")
 	f.expect(t, "urls shop", 0, "Run 1 is not finished")
 	job, err := f.client.Jobs.Get(t.Context(), "shop", metav1.GetOptions{})
@@ -218,7 +218,7 @@ func (f *fixture) testSteering(t *testing.T) {
 		t.Error("a watch would end before the rerun has begun")
 	}
 	patch(t, f.client.Jobs.Patch, "shop", fmt.Sprintf(`{"status":{"seenRedriveIDs":[%q]}}`, plan.PendingRedrive(job).ID), "status")
-	f.expect(t, "redrive shop --category Auth", 0, "dead letters")
+	f.expect(t, "redrive shop --category Auth", 0, "will fetch")
 	for _, verb := range []string{"suspend", "resume"} {
 		f.expect(t, verb+" shop", 0, "CrawlJob shop "+verb)
 		job, err = f.client.Jobs.Get(t.Context(), "shop", metav1.GetOptions{})

@@ -58,7 +58,7 @@ func (a *app) explain(ctx context.Context, w io.Writer, r *reading, url, format 
 	case err != nil && (len(all) == 0 || !errors.Is(err, cluster.ErrIncomplete)):
 		return err
 	case len(all) == 0:
-		return fmt.Errorf(`this run does not know %s; "kubectl crawl urls %s" lists its URLs`, weburl.Redact(url), &r.target)
+		return fmt.Errorf("this run does not know %s; %s lists its URLs", weburl.Redact(url), r.words().Command("urls"))
 	case format != "":
 		return errors.Join(err, printAs(w, format, all))
 	}

@@ -24,6 +24,8 @@ type reading struct {
 	manifests []string
 	// knownUnfinished is set once the user has been told so.
 	knownUnfinished bool
+	// deadLetters counts those of the shards that were read.
+	deadLetters int64
 }
 
 func (a *app) bindReading(cmd *cobra.Command, r *reading, more ...string) {
@@ -47,7 +49,7 @@ func (a *app) eachShard(ctx context.Context, r *reading, read shardReader) error
 		}
 		r.knownUnfinished = true
 	}
-	read = checkingProgress(ctx, r.query.Unfinished, read)
+	read = r.checkingProgress(ctx, read)
 	if r.dir != "" {
 		files, err := manifest.Load(r.manifests, a.In)
 		if err != nil {
@@ -66,17 +68,20 @@ func (a *app) eachShard(ctx context.Context, r *reading, read shardReader) error
 }
 
 // checkingProgress asks before it reads, so that a run which finishes meanwhile does not pass for one read whole.
-func checkingProgress(ctx context.Context, unfinished func(run int32), read shardReader) shardReader {
+func (r *reading) checkingProgress(ctx context.Context, read shardReader) shardReader {
 	return func(c *serve.Client, run int32) error {
 		p, err := c.Progress(ctx, run)
 		if err != nil {
 			return err
 		}
 		if p.Activity != api.Finished || p.Counts.Pending+p.Counts.Retrying > 0 {
-			unfinished(run)
+			r.query.Unfinished(run)
 		}
 		if err = read(c, run); errors.Is(err, serve.ErrNoRun) {
 			return errors.New("the run was removed while it was being read")
+		}
+		if err == nil {
+			r.deadLetters += p.Counts.DeadLettered
 		}
 		return err
 	}

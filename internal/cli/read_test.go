@@ -16,6 +16,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/cli/view"
 	"crawloperator.dev/operator/test/expect"
 )
 
@@ -87,7 +88,7 @@ func TestAWatchEndsWhenItsReaderHasGone(t *testing.T) {
 	defer cancel()
 	job := &api.CrawlJob{Status: api.CrawlJobStatus{Phase: api.PhaseRunning}}
 	a := &app{IOStreams: genericiooptions.IOStreams{Out: w}}
-	if err := a.watch(ctx, job, func(context.Context) (*api.CrawlJob, error) { return job, nil }, ""); !closedPipe(err) {
+	if err := a.watch(ctx, job, func(context.Context) (*api.CrawlJob, error) { return job, nil }, "", view.NewDisplay(a.Out, "shop")); !closedPipe(err) {
 		t.Errorf("got %v, want a closed pipe", err)
 	}
 }

@@ -53,10 +53,21 @@ func (a *app) redrive(r api.Redrive) (c change, err error) {
 			if err := t.folder().Redrive(ctx, r); err != nil {
 				return err
 			}
+			// The redrive is queued whether or not the ledger can be read.
+			if job, err := t.folder().Job(ctx); err == nil {
+				defer a.tellIfNoDeadLetters(job)
+			}
 			_, err := fmt.Fprintln(a.Out, `The matching dead letters will be fetched again by the next "kubectl crawl run".`)
 			return err
 		},
 	}, err
+}
+
+func (a *app) tellIfNoDeadLetters(job *api.CrawlJob) {
+	// A list that could not be read is redriven too, and is not among the counts.
+	if job.Status.Counts.DeadLettered == 0 && job.Status.Phase == api.PhaseSucceeded {
+		a.tell("The run has no dead letters, so nothing will be fetched. To fetch every page again, start a new run.")
+	}
 }
 
 // refuseSecondRedrive protects a redrive that has not fired, since the annotation holds only one.

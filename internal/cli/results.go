@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"os"
@@ -11,10 +12,12 @@ import (
 	"github.com/klauspost/compress/s2"
 	"github.com/spf13/cobra"
 
+	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/cli/cluster"
 	"crawloperator.dev/operator/internal/cli/view"
 	"crawloperator.dev/operator/internal/output"
 	"crawloperator.dev/operator/internal/serve"
+	"crawloperator.dev/operator/internal/status"
 )
 
 func (a *app) resultsCommand() *cobra.Command {
@@ -33,7 +36,12 @@ deleted. If the job has no pod, one is started for as long as the read takes.`,
   kubectl crawl results prices --run 3 -o csv > prices.csv
   kubectl crawl results --dir out -o warc > site.warc.gz`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.printResults(cmd.Context(), &r, format)
+			err := a.printResults(cmd.Context(), &r, format)
+			if r.deadLetters > 0 {
+				a.tell(fmt.Sprintf("The results lack %s, which %s lists.", status.Count(r.deadLetters, "dead-lettered URL"),
+					r.words().Command("urls", "--state", string(api.URLDeadLettered))))
+			}
+			return err
 		},
 	}
 	a.bindReading(cmd, &r)
@@ -71,7 +79,7 @@ func (a *app) printResults(ctx context.Context, r *reading, format string) error
 	}
 	size, err := a.copyResults(ctx, r, output.Records, view.Data(a.Out))
 	if err == nil && size == 0 {
-		a.tell(`No records. "kubectl crawl urls ` + r.String() + `" says what became of each URL.`)
+		a.tell("No records. " + r.words().Command("urls") + " says what became of each URL.")
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,7 @@ import (
 	"crawloperator.dev/operator/internal/cli/view"
 	"crawloperator.dev/operator/internal/manifest"
 	"crawloperator.dev/operator/internal/output"
+	"crawloperator.dev/operator/internal/text"
 )
 
 type runFlags struct {
@@ -30,7 +32,8 @@ func (a *app) runCommand() *cobra.Command {
 		Short: "Run a CrawlJob with no cluster",
 		Long: `Run a CrawlJob with no cluster, taking its RetryPolicy, ConfigMaps and Secrets
 from the same files. Everything is kept in DIR: after Ctrl-C, a crash or an edit
-of the manifests, the same command carries on from where it was.
+of the manifests, the same command carries on from where it was. Records already
+made stay as they are; --fresh fetches every page again.
 
 The exit code is 0 if the job succeeded, 1 if it failed, 2 for bad input, and
 130 if it was interrupted.`,
@@ -68,7 +71,7 @@ The exit code is 0 if the job succeeded, 1 if it failed, 2 for bad input, and
 func (f *runFlags) check(args []string, limited bool) error {
 	switch {
 	case len(f.manifests) == 0 && len(args) > 0:
-		return fmt.Errorf("give manifests with -f, as in -f %s", shellWord(args[0]))
+		return fmt.Errorf("give manifests with -f, as in -f %s", text.ShellWord(args[0]))
 	case len(f.manifests) == 0:
 		return errors.New("give the job's manifest with -f")
 	case limited && f.limit < 1:
@@ -87,12 +90,13 @@ func (a *app) run(ctx context.Context, set *manifest.Set, f *runFlags) error {
 	if f.dir == "" {
 		return a.try(ctx, in)
 	}
-	job, err := show(ctx, f.folder(), in, view.NewDisplay(a.Out))
+	in.Target = f.words()
+	job, err := show(ctx, f.folder(), in, a.Out)
 	if err != nil {
 		return err
 	}
 	if job.Status.Counts.Records > 0 {
-		fmt.Fprintf(view.Data(a.Out), "\nTo read the records: kubectl crawl results %s\n", &f.target)
+		fmt.Fprintf(view.Data(a.Out), "\nTo read the records: kubectl crawl results %s\n", f.words())
 	}
 	return ending(ctx, job)
 }
@@ -121,7 +125,8 @@ func (a *app) invocation(ctx context.Context, set *manifest.Set, f *runFlags) (i
 	return local.Invocation{Job: job, Policy: policy, Files: set, Fresh: f.fresh, Limit: f.limit}, err
 }
 
-func show(ctx context.Context, folder local.Folder, in local.Invocation, display *view.Display) (*api.CrawlJob, error) {
+func show(ctx context.Context, folder local.Folder, in local.Invocation, out io.Writer) (*api.CrawlJob, error) {
+	display := view.NewDisplay(out, in.Target)
 	in.Show = display.Update
 	job, err := folder.Run(ctx, in)
 	if err == nil {
@@ -138,7 +143,8 @@ func (a *app) try(ctx context.Context, in local.Invocation) error {
 	}
 	defer os.RemoveAll(dir)
 	r := &reading{target: target{dir: dir}, knownUnfinished: true}
-	job, err := show(ctx, r.folder(), in, view.NewDisplay(a.ErrOut))
+	in.Target = "--dir DIR" // This folder will be gone.
+	job, err := show(ctx, r.folder(), in, a.ErrOut)
 	if err != nil {
 		return err
 	}

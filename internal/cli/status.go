@@ -46,13 +46,13 @@ func (a *app) statusCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			display := view.NewDisplay(a.Out, t.words())
 			if watch {
-				return a.watch(cmd.Context(), job, get, format)
+				return a.watch(cmd.Context(), job, get, format, display)
 			}
 			if format != "" {
 				return printAs(a.Out, format, job.Status)
 			}
-			display := view.NewDisplay(a.Out)
 			display.Finish(job)
 			return display.Err()
 		},
@@ -71,8 +71,8 @@ func (a *app) jobGetter(t *target) (jobGetter, error) {
 	return func(ctx context.Context) (*api.CrawlJob, error) { return c.Jobs.Get(ctx, t.name, metav1.GetOptions{}) }, err
 }
 
-func (a *app) watch(ctx context.Context, job *api.CrawlJob, get jobGetter, format string) (err error) {
-	display := view.NewDisplay(a.Out)
+func (a *app) watch(ctx context.Context, job *api.CrawlJob, get jobGetter, format string, display *view.Display) (err error) {
+	defer display.Close()
 	var printed *api.CrawlJobStatus
 	for err == nil {
 		switch {

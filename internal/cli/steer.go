@@ -63,7 +63,7 @@ func (a *app) steering(cmd *cobra.Command, build func() (change, error)) *cobra.
 		case t.dir != "":
 			return c.locally(cmd.Context(), &t)
 		}
-		return a.patchJob(cmd.Context(), t.name, c)
+		return a.patchJob(cmd.Context(), &t, c)
 	}
 	return cmd
 }
@@ -84,7 +84,8 @@ func (a *app) printChange(t *target, spec specChange) error {
 	})
 }
 
-func (a *app) patchJob(ctx context.Context, name string, c change) error {
+func (a *app) patchJob(ctx context.Context, t *target, c change) error {
+	name := t.name
 	cluster, err := a.cluster()
 	if err != nil {
 		return err
@@ -102,7 +103,10 @@ func (a *app) patchJob(ctx context.Context, name string, c change) error {
 	}
 	fmt.Fprintf(a.Out, "CrawlJob %s %s\n", name, c.done)
 	if job.Spec.Suspend && c.spec.Suspend == nil {
-		a.tell(fmt.Sprintf(`It is suspended, so nothing is fetched before "kubectl crawl resume %s".`, name))
+		a.tell("It is suspended, so nothing is fetched before " + t.words().Command("resume") + ".")
+	}
+	if c.spec.Redrive != nil {
+		a.tellIfNoDeadLetters(job)
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"crawloperator.dev/operator/internal/cli/cluster"
 	"crawloperator.dev/operator/internal/cli/local"
+	"crawloperator.dev/operator/internal/status"
 )
 
 // completionTimeout keeps a cluster that is away from freezing the shell.
@@ -21,10 +22,13 @@ const completionTimeout = 3 * time.Second
 // target is the crawl that a command is about: a job on the cluster, or a folder.
 type target struct {
 	name, dir string
+	// namespace is the value of --namespace.
+	namespace *string
 }
 
 // bind gives cmd a first argument JOB, or --dir in its place, and then the named arguments.
 func (a *app) bind(cmd *cobra.Command, t *target, more ...string) {
+	t.namespace = a.kube.Namespace
 	cmd.Flags().StringVar(&t.dir, "dir", "", "the folder of a local run, in place of JOB")
 	_ = cmd.MarkFlagDirname("dir")
 	cmd.Args = func(_ *cobra.Command, args []string) error { return t.parse(args, more) }
@@ -63,22 +67,18 @@ func (t *target) parse(args, more []string) error {
 	return nil
 }
 
-// String is how the user names the target.
-func (t *target) String() string {
-	if t.dir != "" {
-		return "--dir " + shellWord(t.dir)
+// words are how the user names the target.
+func (t *target) words() status.Target {
+	switch {
+	case t.dir != "":
+		return t.folder().Target()
+	case *t.namespace != "":
+		return status.JobTarget(t.name, *t.namespace)
 	}
-	return t.name
+	return status.Target(t.name)
 }
 
 func (t *target) folder() local.Folder { return local.Folder(t.dir) }
-
-func shellWord(s string) string {
-	if strings.ContainsAny(s, " \t\n'\"\\$`!*?&;|<>()[]{}#~") {
-		return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
-	}
-	return s
-}
 
 func (a *app) cluster() (*cluster.Cluster, error) {
 	config, err := a.kube.ToRESTConfig()

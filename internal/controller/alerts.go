@@ -37,8 +37,8 @@ func (v *view) raiseAlerts(policy *retry.Policy, errors []api.CategoryProgress) 
 		if last.Attempts > 0 {
 			since = "since the last alert"
 		}
-		events = append(events, event{corev1.EventTypeWarning, string(e.Category) + categorySuffix, "Alert",
-			fmt.Sprintf("%s failed %s. %s %s", status.Count(fresh, "attempt"), since, example(e), status.Advice(e.Category, e.LastReason))})
+		events = append(events, event{corev1.EventTypeWarning, string(e.Category) + status.CategorySuffix, "Alert",
+			fmt.Sprintf("%s failed %s. %s %s", status.Count(fresh, "attempt"), since, status.Example(e), status.Advice(e.Category, e.LastReason))})
 		last.Count, last.Attempts, last.LastTime = last.Count+1, e.Attempts, metav1.NewTime(roundUp(v.now))
 	}
 	return events

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"crawloperator.dev/operator/internal/plan"
+	"crawloperator.dev/operator/internal/text"
 )
 
 func (s *shard) claimUsable() bool {
@@ -110,7 +111,7 @@ func (r *jobReconciler) growClaim(ctx context.Context, s *shard, size *resource.
 	})
 	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
 		s.mismatch = problemf(reasonCannotGrow, "Claim %s cannot grow to %s: %s. Ask an admin to allow that, "+
-			"send results to spec.output.bucket, or create the job again with the larger size.", s.name, size, quote(err.Error()))
+			"send results to spec.output.bucket, or create the job again with the larger size.", s.name, size, text.Clause(err.Error()))
 		return nil
 	}
 	return err

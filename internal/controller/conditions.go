@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,11 +22,8 @@ const (
 	conditionRedriveIgnored  = "RedriveIgnored"
 )
 
-const (
-	categorySuffix = "Errors"
-	// maxMessage is also the most that an event's note may hold.
-	maxMessage = 1024
-)
+// maxMessage is also the most that an event's note may hold.
+const maxMessage = 1024
 
 var validReason = regexp.MustCompile(`^[A-Za-z]([A-Za-z0-9_]{0,62}[A-Za-z0-9])?$`)
 
@@ -66,8 +62,8 @@ func stamp(conditions, before []metav1.Condition, generation int64, now metav1.T
 func (v *view) conditions(now standing, progress *api.Progress) []metav1.Condition {
 	all := v.health(now)
 	if progress.Counts.DeadLettered > 0 {
-		all = append(all, condition(api.ConditionDegraded, true, "DeadLetters", status.DeadLetters(progress)+
-			` List them with "kubectl crawl urls --state DeadLettered", and try them again with "kubectl crawl redrive".`))
+		all = append(all, condition(api.ConditionDegraded, true, "DeadLetters", status.DeadLetters(progress)+" "+
+			status.DeadLetterCommands(progress.URLs, v.target())))
 	}
 	if limits := progress.Limits; len(limits) > 0 {
 		message := limits[0].Message
@@ -78,7 +74,8 @@ func (v *view) conditions(now standing, progress *api.Progress) []metav1.Conditi
 	}
 	all = append(all, v.remarks(now)...)
 	for _, e := range progress.Errors {
-		all = append(all, categoryCondition(e))
+		c := status.CategoryCondition(e)
+		all = append(all, condition(c.Type, c.Status == metav1.ConditionTrue, c.Reason, c.Message))
 	}
 	return stamp(all, v.job.Status.Conditions, v.job.Generation, metav1.NewTime(v.now))
 }
@@ -115,8 +112,8 @@ func (v *view) remarks(now standing) []metav1.Condition {
 		inputs = v.inputsProblem()
 	}
 	if _, err := plan.AnnotatedRedrive(v.job); err != nil {
-		redrive = problemf(reasonInvalidAnnotation, `The annotation %s is not a redrive: %s. Use "kubectl crawl redrive".`,
-			api.AnnotationRedrive, quote(err.Error()))
+		redrive = problemf(reasonInvalidAnnotation, "The annotation %s is not a redrive: %s. Use %s.",
+			api.AnnotationRedrive, text.Clause(err.Error()), v.target().Command("redrive"))
 	}
 	for _, s := range v.shards {
 		storage = cmp.Or(storage, s.mismatch)
@@ -135,33 +132,4 @@ func (v *view) remarks(now standing) []metav1.Condition {
 	remark(conditionRedriveIgnored, redrive)
 	remark(api.ConditionReadBlocked, read)
 	return all
-}
-
-func categoryCondition(e api.CategoryProgress) metav1.Condition {
-	kind, attempts := string(e.Category)+categorySuffix, status.Count(e.Attempts, "attempt")
-	if e.Retrying+e.DeadLettered == 0 {
-		return condition(kind, false, "Recovered",
-			fmt.Sprintf("%s failed, and no URL stands failed now. %s", attempts, example(e)))
-	}
-	var urls []string
-	if e.Retrying > 0 {
-		urls = append(urls, status.Count(e.Retrying, "URL")+" retrying")
-	}
-	if e.DeadLettered > 0 {
-		urls = append(urls, status.Count(e.DeadLettered, "dead letter"))
-	}
-	return condition(kind, true, e.LastReason, fmt.Sprintf("%s, after %s failed. %s %s",
-		strings.Join(urls, " and "), attempts, example(e), status.Advice(e.Category, e.LastReason)))
-}
-
-// example describes a category's last failure.
-func example(e api.CategoryProgress) string {
-	what := text.Line(e.LastReason, 64)
-	if e.LastDetail != "" {
-		what += ": " + quote(e.LastDetail)
-	}
-	if e.LastURL == "" {
-		return fmt.Sprintf("Last: %s.", what)
-	}
-	return fmt.Sprintf("Last: %s (%s).", text.Line(e.LastURL, api.MaxStatusURL), what)
 }

@@ -153,7 +153,7 @@ func TestWaitsBecomeProblemsInTime(t *testing.T) {
 	} {
 		s := reportedShard(working(1))
 		s.pod = test.pod
-		s.problem = s.diagnose()
+		s.problem = s.diagnose("prices")
 		v := viewOf(s)
 		if early := v.problemOf(s) != nil; v.sleep() != test.after || early != (test.after == 0) {
 			t.Errorf("%s: a problem at once: %v; sleeps %v", test.want, early, v.sleep())

@@ -7,6 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/status"
+	"crawloperator.dev/operator/internal/text"
 )
 
 // How long each wait is ordinary.
@@ -33,7 +35,7 @@ func crashOf(pod *corev1.Pod) *problem {
 			"Raise the limit in spec.fetchers.resources, or lower spec.fetchers.concurrency.", pod.Name)
 	case exit.ExitCode != 0:
 		return problemf(reasonFetcherCrashing, "Pod %s exited with code %d: %s.",
-			pod.Name, exit.ExitCode, quote(cmp.Or(exit.Message, exit.Reason, "no message")))
+			pod.Name, exit.ExitCode, text.Clause(cmp.Or(exit.Message, exit.Reason, "no message")))
 	}
 	return nil
 }
@@ -52,20 +54,20 @@ func unschedulable(pod *corev1.Pod) bool {
 }
 
 // diagnose names what the shard's claim or pod is waiting for.
-func (s *shard) diagnose() *problem {
+func (s *shard) diagnose(job status.Target) *problem {
 	state := s.podState()
 	switch {
 	case state == podTerminating:
 		return nodeLost(s.pod).after(s.pod.DeletionTimestamp.Add(nodePatience))
 	case s.claim != nil && s.claim.DeletionTimestamp != nil && state == podRunning:
 		return problemf(reasonClaimDeleted, "Claim %s was deleted, and its results will go when pod %s ends. "+
-			`Save them now with "kubectl crawl results".`, s.name, s.name)
+			"Save them now with %s.", s.name, s.name, job.Command("results"))
 	case s.claim != nil && s.claim.DeletionTimestamp != nil:
 		return problemf(reasonClaimDeleted, "Claim %s is being deleted. Look for a pod or a finalizer that holds it.",
 			s.name).after(s.claim.DeletionTimestamp.Add(nodePatience))
 	case s.claim != nil && s.claim.Status.Phase == corev1.ClaimLost:
 		return problemf(api.FaultVolumeLost, "Claim %s has lost its volume. "+
-			`Restore PersistentVolume %s, or delete the claim and use "kubectl crawl rerun".`, s.name, s.claim.Spec.VolumeName)
+			"Restore PersistentVolume %s, or delete the claim and use %s.", s.name, s.claim.Spec.VolumeName, job.Command("rerun"))
 	case state == podPending:
 		return s.diagnosePending()
 	case state == podRunning:
@@ -91,7 +93,7 @@ func (s *shard) diagnosePending() *problem {
 				"Set spec.storage.storageClassName, or give the cluster a default class.", s.name)
 		}
 		return problemf(reasonUnschedulable, "Pod %s fits no node: %s. Add capacity, or change spec.fetchers or spec.storage.",
-			s.name, quote(podCondition(s.pod, corev1.PodScheduled).Message)).after(created.Add(schedulingPatience))
+			s.name, text.Clause(podCondition(s.pod, corev1.PodScheduled).Message)).after(created.Add(schedulingPatience))
 	}
 	waiting := cmp.Or(fetcherState(s.pod).Waiting, &corev1.ContainerStateWaiting{})
 	switch waiting.Reason {
@@ -100,7 +102,7 @@ func (s *shard) diagnosePending() *problem {
 		return problemf(reasonImageUnavailable, "Pod %s cannot pull the image %s. "+
 			"Check the manager's --fetcher-image and --fetcher-image-pull-secrets.", s.name, s.pod.Spec.Containers[0].Image)
 	case "CreateContainerConfigError", "CreateContainerError", "RunContainerError":
-		return problemf(reasonPodNotStarting, `Pod %s cannot start: %s. See "kubectl describe pod".`, s.name, quote(waiting.Message))
+		return problemf(reasonPodNotStarting, `Pod %s cannot start: %s. See "kubectl describe pod".`, s.name, text.Clause(waiting.Message))
 	}
 	return problemf(reasonPodNotStarting, "Pod %s has not started, most often because its volume cannot be made or attached. "+
 		`See the events in "kubectl describe pod,pvc %s".`, s.name, s.name).after(created.Add(startingPatience))

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/status"
 	"crawloperator.dev/operator/internal/text"
 )
 
@@ -28,8 +29,8 @@ func (v *view) news(now standing, progress *api.Progress) []event {
 	for _, e := range progress.Errors {
 		known := slices.ContainsFunc(before.Errors, func(old api.CategoryStatus) bool { return old.Category == e.Category })
 		if !known || before.Run != v.status.Run {
-			events = append(events, event{corev1.EventTypeNormal, string(e.Category) + categorySuffix, "Observe",
-				fmt.Sprintf("First %s failure of this run. %s", e.Category, example(e))})
+			events = append(events, event{corev1.EventTypeNormal, string(e.Category) + status.CategorySuffix, "Observe",
+				fmt.Sprintf("First %s failure of this run. %s", e.Category, status.Example(e))})
 		}
 	}
 	// A run that ends straight into the next one, or into suspension, never shows as the job's phase.

@@ -60,11 +60,6 @@ func (p *problem) polled() *problem {
 	return p
 }
 
-// quote fits another program's message into one of ours, leaving room for the remedy.
-func quote(message string) string {
-	return strings.TrimRight(text.Line(strings.Join(strings.Fields(message), " "), 400), ".")
-}
-
 // refusal turns the API server's refusal of a read or a write into a problem. Other errors pass, to be retried.
 func refusal(action string, err error) error {
 	var answer apierrors.APIStatus
@@ -76,10 +71,10 @@ func refusal(action string, err error) error {
 		return errStale
 	case overQuota(err):
 		return problemf(reasonQuotaExceeded,
-			"Cannot %s: %s. Raise the quota, or change spec.fetchers.resources or spec.storage.size.", action, quote(err.Error())).polled()
+			"Cannot %s: %s. Raise the quota, or change spec.fetchers.resources or spec.storage.size.", action, text.Clause(err.Error())).polled()
 	}
 	return problemf(reasonAdmissionRefused,
-		"Cannot %s: %s. Change the job, or the rule that refuses it.", action, quote(err.Error())).polled()
+		"Cannot %s: %s. Change the job, or the rule that refuses it.", action, text.Clause(err.Error())).polled()
 }
 
 // overQuota has only the message to go by, since the API server gives this refusal no cause of its own.

@@ -71,7 +71,7 @@ func withoutProgress(st api.CrawlJobStatus) api.CrawlJobStatus {
 	st.Errors, st.Hosts, st.URLs, st.URLsOmitted = nil, nil, nil, 0
 	st.Conditions = slices.Clone(st.Conditions)
 	for i, c := range st.Conditions {
-		if strings.HasSuffix(c.Type, categorySuffix) {
+		if strings.HasSuffix(c.Type, status.CategorySuffix) {
 			c.Reason = ""
 		}
 		st.Conditions[i] = metav1.Condition{Type: c.Type, Status: c.Status, Reason: c.Reason}

@@ -8,6 +8,7 @@ import (
 
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/status"
+	"crawloperator.dev/operator/internal/text"
 )
 
 // report fills in the status from the shards, and judges the run if no work remains.
@@ -48,7 +49,7 @@ func (v *view) reports() []api.Progress {
 func (v *view) progress() api.Progress {
 	merged := status.Merge(v.reports())
 	for _, s := range v.members() {
-		if fault := s.fault(); fault != nil {
+		if fault := s.fault(v.target()); fault != nil {
 			merged.Faults = append([]api.Notice{{Reason: fault.reason, Message: fault.message}}, merged.Faults...)
 			break
 		}
@@ -56,13 +57,13 @@ func (v *view) progress() api.Progress {
 	return merged
 }
 
-func (s *shard) fault() *problem {
+func (s *shard) fault(job status.Target) *problem {
 	switch {
 	case s.restarts.exhausted():
 		return problemf(s.restarts.Reason, "The fetcher crashed %d times in a row without progress. %s "+
 			"An edit, a redrive or a rerun tries again.", maxCrashes, s.restarts.Cause)
 	case s.lostResults():
-		return problemf(api.FaultVolumeLost, `Claim %s is gone, and this run's results with it. Use "kubectl crawl rerun".`, s.name)
+		return problemf(api.FaultVolumeLost, "Claim %s is gone, and this run's results with it. Use %s.", s.name, job.Command("rerun"))
 	}
 	return nil
 }
@@ -72,7 +73,7 @@ func (v *view) judge(progress *api.Progress) *status.Verdict {
 	var verdict status.Verdict
 	switch {
 	case v.allEnded():
-		verdict = status.Judge(v.spec, progress)
+		verdict = status.Judge(v.spec, progress, v.target())
 	case v.closed() || v.expired():
 		verdict = status.Verdict{Failed: true, Reason: api.FaultDeadlineExceeded, Message: v.expiryMessage()}
 	default:
@@ -102,7 +103,7 @@ func (v *view) expiryMessage() string {
 	}
 	for _, s := range v.members() {
 		if v.turnedAway(s) && s.pod != nil && s.pod.Status.Reason != "" {
-			return fmt.Sprintf("%s The cluster kept ending pod %s (%s).", message, s.name, quote(s.pod.Status.Reason+" "+s.pod.Status.Message))
+			return fmt.Sprintf("%s The cluster kept ending pod %s (%s).", message, s.name, text.Clause(s.pod.Status.Reason+" "+s.pod.Status.Message))
 		}
 	}
 	return message

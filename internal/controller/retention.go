@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/status"
 )
 
 // retained reports whether the shard's claim outlives its job. In doubt it does.
@@ -56,8 +57,8 @@ func (r *jobReconciler) finalize(ctx context.Context, job *api.CrawlJob) error {
 	}
 	if len(kept) > 0 {
 		r.emit(job, nil, event{corev1.EventTypeNormal, "VolumesRetained", "Delete", fmt.Sprintf(
-			`Results stay readable with "kubectl crawl results". To remove them: "kubectl delete pvc -l %s=%s". Claims kept: %s.`,
-			api.LabelJobUID, job.UID, strings.Join(kept, ", "))})
+			`Results stay readable with %s. To remove them: "kubectl delete pvc -n %s -l %s=%s". Claims kept: %s.`,
+			status.JobTarget(job.Name, job.Namespace).Command("results"), job.Namespace, api.LabelJobUID, job.UID, strings.Join(kept, ", "))})
 	}
 	return nil
 }

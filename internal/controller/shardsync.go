@@ -38,7 +38,7 @@ func (r *jobReconciler) syncShard(ctx context.Context, v *view, s *shard) error 
 			return err
 		}
 	}
-	s.problem = cmp.Or(s.problem, r.missingClass(ctx, s), s.diagnose())
+	s.problem = cmp.Or(s.problem, r.missingClass(ctx, s), s.diagnose(v.target()))
 	return nil
 }
 

@@ -54,8 +54,7 @@ func (v *view) unfinished(progress *api.Progress) standing {
 	case v.spec.Suspend && slices.ContainsFunc(members, (*shard).mayBeFetching):
 		return stand(api.PhaseRunning, "Suspending", "Waiting for the requests in flight.")
 	case v.spec.Suspend:
-		return stand(api.PhaseSuspended, "Suspended", `No request is sent while spec.suspend is set. "kubectl crawl resume %s" clears it.`,
-			v.job.Name)
+		return stand(api.PhaseSuspended, "Suspended", "No request is sent while spec.suspend is set. %s clears it.", v.target().Command("resume"))
 	case v.closed() && v.runDue:
 		return stand(api.PhasePending, "NextRunDue", "Run %d has ended and the next is about to start.", v.status.Run)
 	case len(busy) > 0:
@@ -121,7 +120,7 @@ func (v *view) obstacle() *problem {
 	}
 	var found []*problem
 	for _, s := range v.members() {
-		if fault := s.fault(); fault != nil && !v.closed() {
+		if fault := s.fault(v.target()); fault != nil && !v.closed() {
 			found = append(found, fault)
 		} else if wait := v.problemOf(s); wait != nil && (v.hasWork(s) || s.mayBeFetching()) {
 			found = append(found, wait)

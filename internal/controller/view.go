@@ -5,6 +5,7 @@ import (
 	"time"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/status"
 )
 
 // view is all that one reconcile knows and decides about a job. Its methods do no I/O.
@@ -43,6 +44,8 @@ func (v *view) run() *api.RunStatus {
 	}
 	return &v.status.Runs[len(v.status.Runs)-1]
 }
+
+func (v *view) target() status.Target { return status.JobTarget(v.job.Name, v.job.Namespace) }
 
 // closed reports whether the current run has been judged.
 func (v *view) closed() bool {

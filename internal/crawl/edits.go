@@ -42,10 +42,7 @@ func (c *Crawl) apply(s *settings, now time.Time) {
 	c.loadInputs(now)
 
 	if was := c.state.ExtractDigest; was != "" && was != s.extractDigest {
-		c.state.Appeals++
-		c.state.Sweeps = append(c.state.Sweeps,
-			ledger.Sweep{Kind: ledger.SweepReparse, Over: ledger.Retrying},
-			ledger.Sweep{Kind: ledger.SweepReparse, Over: ledger.DeadLetters})
+		c.extractEdited()
 	}
 	c.state.ExtractDigest = s.extractDigest
 	for _, r := range s.Redrives {

@@ -54,10 +54,7 @@ func (c *Crawl) settleFailure(t *task, now time.Time) {
 		c.charge(t, attempt, decision, now)
 	}
 	c.refund(ruling.Refunds, now)
-	if t.settings.extractDigest != c.settings.extractDigest {
-		// The sweep that followed the edit could not see this failure yet.
-		c.queueReparse(e, now)
-	}
+	c.catchUpWithEdit(t, now)
 }
 
 func (t *task) authenticated() bool {

@@ -27,13 +27,17 @@ func (c *Crawl) record(t *task) {
 	if h.records == 0 {
 		return
 	}
-	lines := *h.lines
+	lines, counts := *h.lines, &c.state.Report.Counts
+	before := counts.Records
 	// An entry that has records was fetched again only for a row that came later.
 	if e.Records == 0 {
 		c.writeRecords(lines)
 	}
 	e.Records = h.records
 	c.recordRows(e, lines)
+	if t.settings.extractDigest != c.settings.extractDigest {
+		counts.RecordsBeforeEdit += counts.Records - before
+	}
 	if e.Kind == ledger.Link {
 		return
 	}

@@ -1,11 +1,13 @@
 package crawl
 
 import (
+	"cmp"
 	"time"
 
 	"crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/frontier"
 	"crawloperator.dev/operator/internal/ledger"
+	"crawloperator.dev/operator/internal/weburl"
 )
 
 // keepUnparsed takes what it can from a page that could not be parsed, and keeps the page while there is room.
@@ -21,9 +23,36 @@ func (c *Crawl) keepUnparsed(t *task) {
 	}
 }
 
-// queueReparse gives an entry that stands failed in parsing another chance with the present selectors: from its kept
-// page, or else by fetching it again.
+// extractEdited starts the search for pages that the new rules may get records from.
+func (c *Crawl) extractEdited() {
+	counts := &c.state.Report.Counts
+	counts.RecordsBeforeEdit = counts.Records
+	c.state.Appeals++
+	classes := []ledger.Class{ledger.Retrying, ledger.DeadLetters}
+	if counts.Unmatched > 0 {
+		classes = []ledger.Class{ledger.All}
+	}
+	for _, class := range classes {
+		c.state.Sweeps = append(c.state.Sweeps, ledger.Sweep{Kind: ledger.SweepReparse, Over: class})
+	}
+}
+
+// newlyMatches reports whether a page that no urlPattern matched should be fetched again, since one now does.
+func (c *Crawl) newlyMatches(e *ledger.Entry) bool {
+	if e.State != v1alpha1.URLSucceeded || !e.Unmatched || c.unlisted(e) || !c.repeatable(e.Method, e) {
+		return false
+	}
+	url, _ := weburl.Parse(cmp.Or(e.FinalURL, e.URL)) // It was fetched, so it parses.
+	return c.settings.rules.Extracts(url)
+}
+
+// queueReparse gives an entry that the earlier rules failed on or passed over another chance with the present ones:
+// from its kept page, or else by fetching it again.
 func (c *Crawl) queueReparse(e *ledger.Entry, now time.Time) {
+	if c.newlyMatches(e) {
+		c.revive(e, now)
+		return
+	}
 	if !isParseError(e.Cause.Category) || e.Source != nil {
 		return
 	}
@@ -32,6 +61,13 @@ func (c *Crawl) queueReparse(e *ledger.Entry, now time.Time) {
 		c.ledger.Queue(e, "", frontier.Ready, now)
 	} else if e.Finished() && !e.MayHaveActed {
 		c.revive(e, now)
+	}
+}
+
+// catchUpWithEdit does for a task that was in flight during an edit what the sweep could not.
+func (c *Crawl) catchUpWithEdit(t *task, now time.Time) {
+	if t.settings.extractDigest != c.settings.extractDigest {
+		c.queueReparse(t.entry, now)
 	}
 }
 

@@ -103,6 +103,7 @@ func (c *Crawl) settleAnswer(t *task, now time.Time) {
 		c.record(t)
 		c.spread(t)
 		c.finish(t, v1alpha1.URLSucceeded, frontier.Cause{}, page)
+		c.catchUpWithEdit(t, now)
 	}
 }
 

@@ -43,6 +43,9 @@ func (r *Rules) entryFor(u weburl.URL) *entry {
 	return nil
 }
 
+// Extracts reports whether an entry of spec.extract applies to the page at a URL.
+func (r *Rules) Extracts(u weburl.URL) bool { return r.entryFor(u) != nil }
+
 // Records returns the fields of each of the page's records, as a JSON object. matched is false when no entry of
 // spec.extract applies to the page. A page gives all its records or none.
 func (r *Rules) Records(p *Page) (fields []json.RawMessage, matched bool, f *failure.Failure) {

@@ -99,7 +99,7 @@ func (l *link) startEngine(spec *api.CrawlShardSpec) error {
 		return err
 	}
 	if resuming && !slices.Contains(runs, spec.Run) {
-		l.status.Progress = volumeLost(last)
+		l.status.Progress = l.volumeLost(last)
 		return nil
 	}
 	engine, err := l.volume.Open(l.options, spec)
@@ -111,7 +111,7 @@ func (l *link) startEngine(spec *api.CrawlShardSpec) error {
 		return errors.Join(err, engine.Close())
 	}
 	if resuming && found.LedgerID != last.LedgerID {
-		l.status.Progress = volumeLost(last)
+		l.status.Progress = l.volumeLost(last)
 		return engine.Close()
 	}
 	engine.Start()

@@ -13,6 +13,7 @@ import (
 
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/kube"
+	"crawloperator.dev/operator/internal/status"
 )
 
 const (
@@ -95,12 +96,12 @@ func (l *link) write(ctx context.Context) error {
 }
 
 // volumeLost is the status of a run whose ledger is gone. It keeps the ledger's ID, so every later pod agrees.
-func volumeLost(last api.Progress) api.Progress {
+func (l *link) volumeLost(last api.Progress) api.Progress {
 	last.Activity, last.PagesPerMinute, last.NextAttemptTime, last.Holds = api.Finished, 0, nil, nil
 	last.Faults = []api.Notice{{
 		Reason: api.FaultVolumeLost,
-		Message: fmt.Sprintf("The volume no longer holds run %d: it was replaced or emptied. "+
-			`Start a new run with "kubectl crawl rerun".`, last.Run),
+		Message: fmt.Sprintf("The volume no longer holds run %d: it was replaced or emptied. Start a new run with %s.",
+			last.Run, status.JobTarget(l.shard.Spec.JobName, l.shard.Namespace).Command("rerun")),
 	}}
 	return last
 }

@@ -1,12 +1,14 @@
 package status
 
 import (
+	"slices"
+
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/failure"
 )
 
 var adviceByReason = map[string]string{
-	failure.AddressNotAllowed: "To crawl a private range, list it in spec.allowedNetworks and, on a cluster, in the manager's --allowed-networks.",
+	failure.AddressNotAllowed: "To crawl a private range, list it in spec.allowedNetworks and, on a cluster, in the manager's --allowed-networks, then redrive.",
 	failure.BadURL:            "Correct the URL where it is listed.",
 	failure.DeadlineExceeded:  "Raise spec.deadline, then redrive.",
 	failure.FetcherCrashed:    "This page crashes the fetcher. Raise the memory limit in spec.fetchers.resources, then redrive.",
@@ -20,15 +22,16 @@ var adviceByReason = map[string]string{
 }
 
 var adviceByCategory = map[api.Category]string{
-	api.Network:         "If this lasts, check that the host can be reached from here, or raise spec.request.timeout.",
-	api.Server:          "The site is failing. If this lasts, lower spec.politeness.concurrencyPerHost, or redrive once it is well.",
-	api.RateLimit:       "The crawl slows down by itself. To stay under the limit from the start, set spec.politeness.delay.",
-	api.Blocked:         "The site refuses this crawler. Ask its owner for access, or check spec.request.userAgent and spec.proxies, then redrive.",
-	api.Auth:            "Check the Secret in spec.credentials and that its origins list this site, then redrive any dead letters.",
-	api.Proxy:           "Check the addresses and passwords in the Secret of spec.proxies.",
-	api.ParseTransient:  `Pages arrive unfinished. If this lasts, look at a kept body with "kubectl crawl explain".`,
-	api.ParseStructural: "The pages do not fit spec.extract. Correct it, and the kept bodies are parsed again with no new request.",
-	api.Permanent:       "Another attempt would fail the same way. Correct or remove these URLs, or reclassify the answer in a RetryPolicy.",
+	api.Network:        "If this lasts, check that the host can be reached from here, or raise spec.request.timeout.",
+	api.Server:         "The site is failing. If this lasts, lower spec.politeness.concurrencyPerHost, or redrive once it is well.",
+	api.RateLimit:      "The crawl slows down by itself. To stay under the limit from the start, set spec.politeness.delay.",
+	api.Blocked:        "The site refuses this crawler. Ask its owner for access, or check spec.request.userAgent and spec.proxies, then redrive.",
+	api.Auth:           "Check the Secret in spec.credentials and that its origins list this site, then redrive any dead letters.",
+	api.Proxy:          "Check the addresses and passwords in the Secret of spec.proxies.",
+	api.ParseTransient: `Pages arrive unfinished. If this lasts, look at a kept body with "kubectl crawl explain JOB URL --body".`,
+	api.ParseStructural: "The pages do not fit spec.extract. Correct it, and the kept bodies are parsed again with no new request. " +
+		`"kubectl crawl explain JOB URL --body" prints one.`,
+	api.Permanent: "Another attempt would fail the same way. Correct or remove these URLs, or reclassify the answer in a RetryPolicy.",
 }
 
 // Advice says what to do about failures of one category and reason.
@@ -37,4 +40,25 @@ func Advice(c api.Category, reason string) string {
 		return advice
 	}
 	return adviceByCategory[c]
+}
+
+// DeadLetterCommands says how to list dead letters, and how to redrive them unless these examples need only a selector.
+func DeadLetterCommands(examples []api.URLStatus, crawl Target) string {
+	list := "List them with " + crawl.Command("urls", "--state", string(api.URLDeadLettered))
+	if slices.ContainsFunc(examples, func(u api.URLStatus) bool {
+		return u.State == api.URLDeadLettered && u.Category != api.ParseStructural
+	}) {
+		return list + ", and try them again with " + crawl.Command("redrive") + "."
+	}
+	return list + "."
+}
+
+func noRecordsAdvice(spec *api.CrawlJobSpec, c api.Counts) string {
+	switch {
+	case c.Unmatched < c.Succeeded:
+		return "Check its patterns and selectors, then start a new run."
+	case spec.Follow == nil:
+		return "Correct its patterns, or set spec.follow to reach other pages and start a new run."
+	}
+	return "Correct its patterns, and the pages that then match are fetched again."
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
 )
@@ -25,7 +26,7 @@ const (
 )
 
 // Judge gives the verdict on a finished run. The spec has its defaults filled in.
-func Judge(spec *api.CrawlJobSpec, p *api.Progress) Verdict {
+func Judge(spec *api.CrawlJobSpec, p *api.Progress, crawl Target) Verdict {
 	c := p.Counts
 	switch {
 	case len(p.Faults) > 0:
@@ -37,15 +38,23 @@ func Judge(spec *api.CrawlJobSpec, p *api.Progress) Verdict {
 		return failed(reasonNothingSucceeded, "There was no URL to fetch. Check spec.urls and the content of spec.sources.")
 	case c.Succeeded == 0:
 		return failed(reasonNothingSucceeded,
-			`No URL succeeded: %d gone, %d skipped, %d dead-lettered. "kubectl crawl urls" gives each one's reason.`,
-			c.Gone, c.Skipped, c.DeadLettered)
+			"No URL succeeded: %d gone, %d skipped, %d dead-lettered. %s gives each one's reason.",
+			c.Gone, c.Skipped, c.DeadLettered, crawl.Command("urls"))
 	case len(spec.Extract) > 0 && c.Records == 0:
-		return failed(reasonNoRecords,
-			"spec.extract gave no record from %s, of which %d matched no urlPattern. Check its patterns and selectors.",
-			Count(c.Succeeded, "page"), c.Unmatched)
+		return failed(reasonNoRecords, "spec.extract gave no record from %s, of which %d matched no urlPattern. %s",
+			Count(c.Succeeded, "page"), c.Unmatched, noRecordsAdvice(spec, c))
 	}
-	return Verdict{Reason: reasonSucceeded, Message: fmt.Sprintf("%d of %s succeeded, giving %s.",
-		c.Succeeded, Count(c.Total, "URL"), Count(c.Records, "record"))}
+	return Verdict{Reason: reasonSucceeded, Message: strings.TrimSpace(fmt.Sprintf("%d of %s succeeded, giving %s. %s",
+		c.Succeeded, Count(c.Total, "URL"), Count(c.Records, "record"), EarlierRecords(c)))}
+}
+
+// EarlierRecords tells of the records that an edit of the extraction rules did not reach, if there are any.
+func EarlierRecords(c api.Counts) string {
+	if c.RecordsBeforeEdit == 0 {
+		return ""
+	}
+	return fmt.Sprintf("The last edit of the extraction rules does not apply to %s made before it. A new run fetches every page again.",
+		Count(c.RecordsBeforeEdit, "record"))
 }
 
 func failed(reason, format string, args ...any) Verdict {

@@ -57,6 +57,7 @@ func addCounts(sum *api.Counts, c api.Counts) {
 	sum.Attempts += c.Attempts
 	sum.Records += c.Records
 	sum.Unmatched += c.Unmatched
+	sum.RecordsBeforeEdit += c.RecordsBeforeEdit
 }
 
 func addCategory(all []api.CategoryProgress, e api.CategoryProgress) []api.CategoryProgress {

@@ -29,3 +29,16 @@ func Line(s string, limit int) string {
 	}
 	return s[:end] + ellipsis
 }
+
+// Clause makes someone else's message fit inside a sentence of ours.
+func Clause(message string) string {
+	return strings.TrimRight(Line(strings.Join(strings.Fields(message), " "), 400), ".")
+}
+
+// ShellWord quotes s if a shell would not take it as one word.
+func ShellWord(s string) string {
+	if strings.ContainsAny(s, " \t\n'\"\\$`!*?&;|<>()[]{}#~") {
+		return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+	}
+	return s
+}

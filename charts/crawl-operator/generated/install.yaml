@@ -1332,6 +1332,12 @@ spec:
                     description: Records counts the records in the results.
                     format: int64
                     type: integer
+                  recordsBeforeEdit:
+                    description: |-
+                      RecordsBeforeEdit counts those that were made before the last edit of
+                      extract, paginate or request.charset.
+                    format: int64
+                    type: integer
                   retrying:
                     description: Retrying URLs have failed and will be tried again.
                     format: int64
@@ -3018,6 +3024,12 @@ spec:
                     type: integer
                   records:
                     description: Records counts the records in the results.
+                    format: int64
+                    type: integer
+                  recordsBeforeEdit:
+                    description: |-
+                      RecordsBeforeEdit counts those that were made before the last edit of
+                      extract, paginate or request.charset.
                     format: int64
                     type: integer
                   retrying:

@@ -14,6 +14,7 @@ import (
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/plan"
 	"crawloperator.dev/operator/internal/serve"
+	"crawloperator.dev/operator/internal/status"
 )
 
 // Query says what to read.
@@ -63,13 +64,13 @@ func (r *reader) findShards(ctx context.Context, job *api.CrawlJob) error {
 	if err != nil {
 		return err
 	}
+	why := status.JobTarget(job.Name, job.Namespace).Command("status")
 	if len(shards) == 0 {
-		return fmt.Errorf(`CrawlJob %q has not started a run; "kubectl crawl status %s" says why`, job.Name, job.Name)
+		return fmt.Errorf("CrawlJob %q has not started a run; %s says why", job.Name, why)
 	}
 	current := shards[0].Spec
 	if r.Run == 0 && job.Status.Run > current.Run {
-		return fmt.Errorf(`run %d has not begun; "kubectl crawl status %s" says why, and --run %d reads the one before`,
-			job.Status.Run, job.Name, current.Run)
+		return fmt.Errorf("run %d has not begun; %s says why, and --run %d reads the one before", job.Status.Run, why, current.Run)
 	}
 	r.Run = cmp.Or(r.Run, current.Run)
 	if oldest := max(current.OldestRun, 1); r.Run < oldest || r.Run > current.Run {

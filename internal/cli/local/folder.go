@@ -15,6 +15,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"crawloperator.dev/operator/internal/durable"
+	"crawloperator.dev/operator/internal/status"
+	"crawloperator.dev/operator/internal/text"
 )
 
 // The files that a folder has beside its runs.
@@ -37,6 +39,9 @@ var errNoCrawl = errors.New(`holds no crawl; give the folder that "kubectl crawl
 
 // Folder is the path of a local run's folder.
 type Folder string
+
+// Target names the folder in the plugin's commands.
+func (f Folder) Target() status.Target { return status.Target("--dir " + text.ShellWord(string(f))) }
 
 func (f Folder) path(name string) string { return filepath.Join(string(f), name) }
 

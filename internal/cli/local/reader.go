@@ -80,5 +80,5 @@ func (f Folder) Job(ctx context.Context) (*api.CrawlJob, error) {
 	if err != nil && !errors.Is(err, serve.ErrNoRun) {
 		return nil, err
 	}
-	return s.withStatus(&progress, crawling), nil
+	return s.withStatus(&progress, crawling, f.Target()), nil
 }

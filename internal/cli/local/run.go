@@ -11,6 +11,7 @@ import (
 	"crawloperator.dev/operator/internal/crawl"
 	"crawloperator.dev/operator/internal/fetch"
 	"crawloperator.dev/operator/internal/serve"
+	"crawloperator.dev/operator/internal/status"
 )
 
 const (
@@ -34,6 +35,8 @@ type Invocation struct {
 	Fresh bool
 	// Limit, unless 0, ends the invocation after that many URLs.
 	Limit int64
+	// Target names the crawl in messages.
+	Target status.Target
 	// Show is given the job with its status, a few times a second.
 	Show func(*api.CrawlJob)
 }
@@ -112,7 +115,7 @@ func (r *runner) crawl(ctx context.Context, volume *serve.Volume) (job *api.Craw
 	}
 	// Old runs go last, so that an invocation with bad input costs no results.
 	err = errors.Join(r.countTime(progress.Activity == api.Finished), volume.Prune(plan.OldestRun))
-	return r.state.withStatus(&progress, false), err
+	return r.state.withStatus(&progress, false, r.Target), err
 }
 
 // follow returns when the engine has nothing more to do, or should do no more.
@@ -130,7 +133,7 @@ func (r *runner) follow(ctx context.Context, engine *serve.Crawl) error {
 				return InputError{errors.New(hold.Message)}
 			}
 		}
-		r.Show(r.state.withStatus(&progress, true))
+		r.Show(r.state.withStatus(&progress, true, r.Target))
 		if time.Since(r.counted) >= clockInterval {
 			_ = r.countTime(false) // A full disk is a hold, which must not end the crawl.
 		}

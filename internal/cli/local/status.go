@@ -10,7 +10,7 @@ import (
 )
 
 // withStatus returns the job as a cluster would show it.
-func (s *State) withStatus(p *api.Progress, crawling bool) *api.CrawlJob {
+func (s *State) withStatus(p *api.Progress, crawling bool, crawl status.Target) *api.CrawlJob {
 	job := *s.Job
 	// A manifest exported from a cluster has these, and they would pass for changes that are yet to be acted on.
 	job.Generation, job.Annotations = 0, nil
@@ -19,10 +19,10 @@ func (s *State) withStatus(p *api.Progress, crawling bool) *api.CrawlJob {
 	status.SetFigures(st, p)
 	switch {
 	case p.Activity == api.Finished:
-		judge(&job, *p)
+		judge(&job, *p, crawl)
 	case !crawling:
 		st.Phase = api.PhaseSuspended
-		note(st, api.ConditionStalled, "Stopped", `Everything so far is kept. "kubectl crawl run" carries on from here.`)
+		note(st, api.ConditionStalled, "Stopped", `Everything so far is kept. The same "kubectl crawl run" command carries on from here.`)
 	case p.Activity == api.Idle:
 		st.Phase, st.NextAttemptTime = api.PhaseWaiting, p.NextAttemptTime
 	default:
@@ -34,14 +34,20 @@ func (s *State) withStatus(p *api.Progress, crawling bool) *api.CrawlJob {
 	if len(p.Limits) > 0 {
 		note(st, api.ConditionLimitReached, p.Limits[0].Reason, p.Limits[0].Message)
 	}
+	if s.RedriveQueued {
+		note(st, "RedriveQueued", "RedriveQueued", `A redrive waits for the next "kubectl crawl run".`)
+	}
+	for _, e := range p.Errors {
+		st.Conditions = append(st.Conditions, status.CategoryCondition(e))
+	}
 	return &job
 }
 
 // judge goes by the URLs that were tried, which after --limit are not all.
-func judge(job *api.CrawlJob, p api.Progress) {
+func judge(job *api.CrawlJob, p api.Progress, crawl status.Target) {
 	st, left := &job.Status, p.Counts.Pending+p.Counts.Retrying
 	p.Counts.Total -= left
-	verdict, kind := status.Judge(job.Spec.WithDefaults(), &p), api.ConditionComplete
+	verdict, kind := status.Judge(job.Spec.WithDefaults(), &p, crawl), api.ConditionComplete
 	st.Phase = api.PhaseSucceeded
 	if verdict.Failed {
 		st.Phase, kind = api.PhaseFailed, api.ConditionFailed

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/status"
 )
 
 const (
@@ -23,7 +25,9 @@ const (
 type Display struct {
 	out io.Writer
 	err error
-	now func() time.Time
+	// target names the crawl in the commands that are shown.
+	target status.Target
+	now    func() time.Time
 	// drawn is the number of lines that the next drawing replaces.
 	drawn int
 	// The last plain line, and when it was written.
@@ -32,7 +36,9 @@ type Display struct {
 }
 
 // NewDisplay returns a Display that writes to out.
-func NewDisplay(out io.Writer) *Display { return &Display{out: out, now: time.Now} }
+func NewDisplay(out io.Writer, target status.Target) *Display {
+	return &Display{out: out, target: target, now: time.Now}
+}
 
 // Update shows the job as it is now.
 func (d *Display) Update(job *api.CrawlJob) {
@@ -41,8 +47,7 @@ func (d *Display) Update(job *api.CrawlJob) {
 		d.plain(job)
 		return
 	}
-	lines := statusLines(job, d.now(), width)
-	lines = lines[:min(len(lines), height-1)]
+	lines := fit(statusLines(job, d.target, d.now(), width), width, height-1)
 	// With wrapping off, each line takes one row however wide its characters are, so they can be counted.
 	d.write(d.erase() + "\x1b[?7l" + paragraph(lines) + "\x1b[?7h")
 	d.drawn = len(lines)
@@ -51,8 +56,15 @@ func (d *Display) Update(job *api.CrawlJob) {
 // Finish shows the job in full, for good.
 func (d *Display) Finish(job *api.CrawlJob) {
 	width, _, _ := terminalSize(d.out)
-	d.write(d.erase() + paragraph(statusLines(job, d.now(), cmp.Or(width, defaultWidth))))
+	d.write(d.erase() + paragraph(statusLines(job, d.target, d.now(), cmp.Or(width, defaultWidth))))
 	d.drawn = 0
+}
+
+// Close leaves a drawing that was not finished as it is, and ends the line on which Ctrl-C was echoed.
+func (d *Display) Close() {
+	if d.drawn > 0 {
+		d.write("\n")
+	}
 }
 
 // Err returns the first failure to write.
@@ -67,7 +79,24 @@ func (d *Display) erase() string {
 	if d.drawn == 0 {
 		return ""
 	}
-	return fmt.Sprintf("\r\x1b[%dA\x1b[J", d.drawn)
+	// The first line is erased by itself. tmux takes an erasure from the top corner for a clear, and keeps the screen.
+	return fmt.Sprintf("\r\x1b[%dA\x1b[2K\x1b[B\x1b[J\x1b[A", d.drawn)
+}
+
+// fit cuts lines to a window, and leaves no heading without its section.
+func fit(lines []string, width, height int) []string {
+	if len(lines) > height {
+		lines = lines[:height]
+		if gap := slices.Index(lines[max(height-2, 0):], ""); gap >= 0 {
+			lines = lines[:max(height-2, 0)+gap]
+		}
+	}
+	for i, line := range lines {
+		if runes := []rune(line); len(runes) > width {
+			lines[i] = string(runes[:width-1]) + "…"
+		}
+	}
+	return lines
 }
 
 func (d *Display) plain(job *api.CrawlJob) {

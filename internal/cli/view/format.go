@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -33,11 +34,14 @@ func table(indent string, rows [][]string) []string {
 	return lines
 }
 
+// words takes a command for one word, so that it can be copied.
+var words = regexp.MustCompile(`"kubectl [^"]*"\S*|\S+`)
+
 // wrap breaks a sentence between words, and indents the lines after the first.
 func wrap(s string, width int) []string {
 	var lines []string
 	line := ""
-	for word := range strings.FieldsSeq(clean(s)) {
+	for _, word := range words.FindAllString(clean(s), -1) {
 		switch {
 		case line == "":
 			line = word
@@ -48,6 +52,15 @@ func wrap(s string, width int) []string {
 		}
 	}
 	return append(lines, line)
+}
+
+// indented wraps a sentence under a heading.
+func indented(s string, width int) []string {
+	lines := wrap(s, width-2)
+	for i := range lines {
+		lines[i] = "  " + lines[i]
+	}
+	return lines
 }
 
 // span writes a duration as people do: 5m and 1h, not 5m0s and 1h0m0s.
@@ -77,13 +90,13 @@ func upcoming(t, now time.Time) string {
 	return clock(t, now) + " (now)"
 }
 
-func joined[S ~string](words []S, none string) string {
-	if len(words) == 0 {
+func joined[S ~string](names []S, none string) string {
+	if len(names) == 0 {
 		return none
 	}
-	parts := make([]string, len(words))
-	for i, word := range words {
-		parts[i] = string(word)
+	parts := make([]string, len(names))
+	for i, name := range names {
+		parts[i] = string(name)
 	}
 	return strings.Join(parts, ", ")
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
@@ -15,23 +16,29 @@ import (
 )
 
 const (
-	barWidth     = 24
+	maxBarWidth  = 24
 	defaultWidth = 100
 	shownHosts   = 5
 	shownURLs    = 5
 )
 
 // statusLines draws a job: the summary first, then the detail.
-func statusLines(job *api.CrawlJob, now time.Time, width int) []string {
-	s := &job.Status
+func statusLines(job *api.CrawlJob, target status.Target, now time.Time, width int) []string {
+	// In a narrow window the figures come before the bars.
+	s, barWidth := &job.Status, min(max((width-28)/3, 4), maxBarWidth)
 	lines := []string{headline(job, now)}
 	if s.Counts.Total > 0 {
-		lines = append(lines, bar(s.Counts.Done(), s.Counts.Total, "░")+"  "+pace(s), tally(s.Counts))
+		lines = append(lines, bar(s.Counts.Done(), s.Counts.Total, barWidth, "░")+"  "+pace(s), tally(s.Counts))
 	}
 	for _, note := range notes(job) {
 		lines = append(lines, wrap(note, width)...)
 	}
-	for _, section := range [][]string{errorChart(s.Errors), troubledHosts(s.Hosts, now), deadLetters(s), advice(s, width)} {
+	if note := status.EarlierRecords(s.Counts); note != "" {
+		lines = append(lines, wrap(note, width)...)
+	}
+	for _, section := range [][]string{
+		errorChart(s, barWidth), troubledHosts(s.Hosts, now), deadLetters(s, target, width), advice(s, width),
+	} {
 		if len(section) > 1 {
 			lines = slices.Concat(lines, []string{""}, section)
 		}
@@ -55,12 +62,12 @@ func headline(job *api.CrawlJob, now time.Time) string {
 	return clean(line)
 }
 
-func bar(part, whole int64, rest string) string {
-	filled := int(min(max(part, 0), whole) * barWidth / max(whole, 1))
+func bar(part, whole int64, width int, rest string) string {
+	filled := int(min(max(part, 0), whole) * int64(width) / max(whole, 1))
 	if part > 0 {
 		filled = max(filled, 1)
 	}
-	return strings.Repeat("█", filled) + strings.Repeat(rest, barWidth-filled)
+	return strings.Repeat("█", filled) + strings.Repeat(rest, width-filled)
 }
 
 func pace(s *api.CrawlJobStatus) string {
@@ -119,14 +126,18 @@ func telling(c metav1.Condition, phase api.Phase) bool {
 	case api.ConditionReconciling, api.ConditionComplete, api.ConditionDegraded:
 		return false
 	}
-	return c.Status == metav1.ConditionTrue && !strings.HasSuffix(c.Type, "Errors")
+	return c.Status == metav1.ConditionTrue && !strings.HasSuffix(c.Type, status.CategorySuffix)
 }
 
-func errorChart(categories []api.CategoryStatus) []string {
+func errorChart(s *api.CrawlJobStatus, barWidth int) []string {
 	var rows [][]string
-	for _, e := range categories {
+	for _, e := range s.Errors {
+		reason := e.LastReason
+		if meta.IsStatusConditionFalse(s.Conditions, string(e.Category)+status.CategorySuffix) {
+			reason += ", recovered"
+		}
 		rows = append(rows, []string{
-			string(e.Category), bar(int64(max(e.Percent, 1)), 100, " "), fmt.Sprintf("%d (%d%%)", e.Attempts, e.Percent), e.LastReason,
+			string(e.Category), bar(int64(max(e.Percent, 1)), 100, barWidth, " "), fmt.Sprintf("%d (%d%%)", e.Attempts, e.Percent), reason,
 		})
 	}
 	return append([]string{"Failed attempts"}, table("  ", rows)...)
@@ -134,8 +145,10 @@ func errorChart(categories []api.CategoryStatus) []string {
 
 func troubledHosts(hosts []api.HostStatus, now time.Time) []string {
 	var rows [][]string
-	for _, h := range hosts[:min(len(hosts), shownHosts)] {
-		rows = append(rows, []string{h.Host, hostTrouble(&h, now)})
+	for _, h := range hosts {
+		if len(rows) < shownHosts && (h.Unfinished > 0 || h.Breaker != "") {
+			rows = append(rows, []string{h.Host, hostTrouble(&h, now)})
+		}
 	}
 	return append([]string{"Hosts in trouble"}, table("  ", rows)...)
 }
@@ -160,7 +173,10 @@ func hostTrouble(h *api.HostStatus, now time.Time) string {
 	return strings.Join(parts, ", ")
 }
 
-func deadLetters(s *api.CrawlJobStatus) []string {
+func deadLetters(s *api.CrawlJobStatus, target status.Target, width int) []string {
+	if s.Counts.DeadLettered == 0 {
+		return nil
+	}
 	var rows [][]string
 	for _, u := range s.URLs {
 		if u.State == api.URLDeadLettered && len(rows) < shownURLs {
@@ -169,21 +185,17 @@ func deadLetters(s *api.CrawlJobStatus) []string {
 	}
 	lines := append([]string{"Dead letters"}, table("  ", rows)...)
 	if more := s.Counts.DeadLettered - int64(len(rows)); more > 0 {
-		lines = append(lines, fmt.Sprintf(`  and %d more, which "kubectl crawl urls --state DeadLettered" lists`, more))
+		lines = append(lines, fmt.Sprintf("  and %d more", more))
 	}
-	return lines
+	return append(lines, indented(status.DeadLetterCommands(s.URLs, target), width)...)
 }
 
 // advice is for the categories that URLs stand failed in.
 func advice(s *api.CrawlJobStatus, width int) []string {
 	lines := []string{"What to do"}
-	var advised []api.Category
-	for _, u := range s.URLs {
-		if u.Category != "" && !slices.Contains(advised, u.Category) && (u.State == api.URLDeadLettered || u.State == api.URLRetrying) {
-			advised = append(advised, u.Category)
-			for _, line := range wrap(string(u.Category)+": "+status.Advice(u.Category, u.Reason), width-2) {
-				lines = append(lines, "  "+line)
-			}
+	for _, c := range s.Conditions {
+		if category, ok := strings.CutSuffix(c.Type, status.CategorySuffix); ok && c.Status == metav1.ConditionTrue {
+			lines = append(lines, indented(category+": "+c.Message, width)...)
 		}
 	}
 	return lines

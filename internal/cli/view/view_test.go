@@ -4,15 +4,18 @@ import (
 	"encoding/json"
 	"flag"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/readout"
+	"crawloperator.dev/operator/internal/status"
 	"crawloperator.dev/operator/internal/weburl"
 )
 
@@ -29,14 +32,23 @@ func running() *api.CrawlJob {
 			{Category: api.Server, Attempts: 41, Percent: 85, LastReason: "ServiceUnavailable"},
 			{Category: api.Blocked, Attempts: 7, Percent: 15, LastReason: "Forbidden"},
 		},
-		Hosts: []api.HostStatus{{Host: "shop.example", Unfinished: 300, PausedUntil: &metav1.Time{Time: noon.Add(time.Minute)}, LearnedRate: "4.0/s"}},
-		URLs:  []api.URLStatus{{URL: "https://shop.example/\x1b[2J", State: api.URLDeadLettered, Category: api.Blocked, Reason: "Forbidden"}},
+		Conditions: []metav1.Condition{
+			status.CategoryCondition(api.CategoryProgress{Category: api.Server, Attempts: 41}),
+			status.CategoryCondition(api.CategoryProgress{
+				Category: api.Blocked, Attempts: 7, DeadLettered: 7, LastReason: "Forbidden", LastURL: "https://shop.example/members",
+			}),
+		},
+		Hosts: []api.HostStatus{
+			{Host: "shop.example", Unfinished: 300, PausedUntil: &metav1.Time{Time: noon.Add(time.Minute)}, LearnedRate: "4.0/s"},
+			{Host: "done.example", LearnedRate: "1.0/s"},
+		},
+		URLs: []api.URLStatus{{URL: "https://shop.example/\x1b[2J", State: api.URLDeadLettered, Category: api.Blocked, Reason: "Forbidden"}},
 	}}
 }
 
 func TestStatus(t *testing.T) {
 	var got strings.Builder
-	(&Display{out: &got, now: func() time.Time { return noon }}).Finish(running())
+	(&Display{out: &got, target: "prices -n shop", now: func() time.Time { return noon }}).Finish(running())
 	const golden = "testdata/status.golden"
 	if *update {
 		if err := os.WriteFile(golden, []byte(got.String()), 0o600); err != nil {
@@ -46,6 +58,19 @@ func TestStatus(t *testing.T) {
 	want, err := os.ReadFile(golden)
 	if diff := cmp.Diff(string(want), got.String()); diff != "" || err != nil {
 		t.Errorf("%v\n%s", err, diff)
+	}
+}
+
+func TestADrawingFitsEveryWindow(t *testing.T) {
+	for width := 1; width <= 120; width++ {
+		for height := 1; height <= 24; height++ {
+			lines := fit(statusLines(running(), "prices", noon, width), width, height)
+			n := len(lines)
+			tooWide := slices.ContainsFunc(lines, func(line string) bool { return utf8.RuneCountInString(line) > width })
+			if n == 0 || n > height || tooWide || slices.Contains(lines[max(n-2, 0):], "") {
+				t.Fatalf("in %d by %d:\n%s", width, height, paragraph(lines))
+			}
+		}
 	}
 }
 

@@ -28,7 +28,9 @@ func (s show) play(ctx context.Context, manifest string) error {
 		}
 		return err
 	}
-	for _, args := range [][]string{{"describe", "crawl", story.JobName}, {"crawl", "results", story.JobName}} {
+	for _, args := range [][]string{
+		{"describe", "crawl", story.JobName}, {"crawl", "status", story.JobName}, {"crawl", "urls", story.JobName}, {"crawl", "results", story.JobName},
+	} {
 		if err := s.announce(ctx, args...).Run(); err != nil {
 			return fmt.Errorf("kubectl %s: %w", strings.Join(args, " "), err)
 		}
