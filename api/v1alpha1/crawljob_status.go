@@ -100,7 +100,7 @@ type RunStatus struct {
 	CompletionTime *metav1.Time `json:"completionTime,omitempty"`
 	// PendingWork is a digest of an edit or a redrive that a shard has not been given, as when admission refuses it.
 	PendingWork string `json:"pendingWork,omitempty"`
-	// PendingRedriveID is the id of the annotation's redrive, if that is part of the pending work.
+	// PendingRedriveID is the id of the annotation's redrive, while a shard has not been given it.
 	PendingRedriveID string `json:"pendingRedriveID,omitempty"`
 }
 

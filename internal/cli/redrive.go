@@ -66,7 +66,7 @@ func (a *app) redrive(r api.Redrive) (c change, err error) {
 func (a *app) tellIfNoDeadLetters(job *api.CrawlJob) {
 	// A list that could not be read is redriven too, and is not among the counts.
 	if job.Status.Counts.DeadLettered == 0 && job.Status.Phase == api.PhaseSucceeded {
-		a.tell("The run has no dead letters, so nothing will be fetched. To fetch every page again, start a new run.")
+		a.tell("The run has no dead letters, though. To fetch every page again, start a new run.")
 	}
 }
 

@@ -85,6 +85,20 @@ func TestARefusedRedriveIsPendingUntilTheDeadline(t *testing.T) {
 	expect("with another redrive", true)
 }
 
+func TestARedriveForAShardThatCannotBeCreatedIsPendingUntilTheDeadline(t *testing.T) {
+	v := viewOf(reportedShard(finished(1)), &shard{index: 1, name: "prices-1"})
+	v.job.Spec.Deadline = &metav1.Duration{Duration: 2 * time.Hour}
+	v.job.Annotations = map[string]string{api.AnnotationRedrive: `{"id":"first"}`}
+	reconcileRefused(v)
+	v.shards[0].object.Spec = *v.shards[0].newPlan
+	for _, v.now = range []time.Time{noon, noon.Add(time.Hour + deadlineGrace), noon.Add(2 * time.Hour)} {
+		run := reconcileRefused(v)
+		if pending := v.now.Equal(noon); (plan.PendingRedrive(v.job) != nil) != pending || (run.CompletionTime == nil) != pending {
+			t.Fatalf("at %v, the run is %s", v.now, encode(run))
+		}
+	}
+}
+
 func TestDeadlineEndsARunWhosePodsAreAlwaysTurnedAway(t *testing.T) {
 	rejected := podIn(corev1.PodFailed, corev1.ContainerState{})
 	rejected.Status.Reason = "OutOfcpu"

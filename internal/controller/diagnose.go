@@ -2,6 +2,7 @@ package controller
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -27,7 +28,7 @@ func crashOf(pod *corev1.Pod) *problem {
 	}
 	switch {
 	case exit == nil && pod.Status.Phase == corev1.PodFailed:
-		return problemf(reasonFetcherCrashing, `Pod %s failed before its fetcher ran. See "kubectl describe pod".`, pod.Name)
+		return problemf(reasonFetcherCrashing, "Pod %s failed before its fetcher ran. See %s.", pod.Name, describe("pod", pod))
 	case exit == nil, exit.Reason == "ContainerStatusUnknown":
 		return nil
 	case exit.Reason == "OOMKilled":
@@ -102,8 +103,13 @@ func (s *shard) diagnosePending() *problem {
 		return problemf(reasonImageUnavailable, "Pod %s cannot pull the image %s. "+
 			"Check the manager's --fetcher-image and --fetcher-image-pull-secrets.", s.name, s.pod.Spec.Containers[0].Image)
 	case "CreateContainerConfigError", "CreateContainerError", "RunContainerError":
-		return problemf(reasonPodNotStarting, `Pod %s cannot start: %s. See "kubectl describe pod".`, s.name, text.Clause(waiting.Message))
+		return problemf(reasonPodNotStarting, "Pod %s cannot start: %s. See %s.", s.name, text.Clause(waiting.Message), describe("pod", s.pod))
 	}
 	return problemf(reasonPodNotStarting, "Pod %s has not started, most often because its volume cannot be made or attached. "+
-		`See the events in "kubectl describe pod,pvc %s".`, s.name, s.name).after(created.Add(startingPatience))
+		"See the events in %s.", s.name, describe("pod,pvc", s.pod)).after(created.Add(startingPatience))
+}
+
+// describe is the command that shows a pod, or other kinds of the same name.
+func describe(kinds string, pod *corev1.Pod) string {
+	return fmt.Sprintf(`"kubectl describe %s %s -n %s"`, kinds, pod.Name, pod.Namespace)
 }

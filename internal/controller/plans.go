@@ -87,13 +87,16 @@ func (v *view) notePendingWork() {
 		return
 	}
 	run.PendingWork, run.PendingRedriveID = "", ""
+	redrive, _ := plan.AnnotatedRedrive(v.job)
 	for _, s := range v.members() {
-		if s.object != nil && s.newPlan != nil && workOf(s.newPlan) != workOf(&s.object.Spec) {
+		if s.newPlan == nil || s.object != nil && workOf(s.newPlan) == workOf(&s.object.Spec) {
+			continue
+		}
+		if s.object != nil {
 			run.PendingWork = workOf(s.newPlan)
-			if redrive, _ := plan.AnnotatedRedrive(v.job); redrive != nil && plan.Unseen(v.status.SeenRedriveIDs, redrive.ID) {
-				run.PendingRedriveID = plan.ListedID(redrive.ID)
-			}
-			return
+		}
+		if redrive != nil && plan.Unseen(v.status.SeenRedriveIDs, redrive.ID) {
+			run.PendingRedriveID = plan.ListedID(redrive.ID)
 		}
 	}
 }

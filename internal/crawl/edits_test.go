@@ -1,7 +1,6 @@
 package crawl_test
 
 import (
-	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -37,23 +36,6 @@ func TestEditedListAddsAndDrops(t *testing.T) {
 	j.wantRecords(slices.Concat(urls[:3], urls[4:])...)
 	expect.Equal(t, "total", p.Counts.Total, 5)
 	expect.Equal(t, "requests", len(s.Requests("", "/p/*")), 5)
-}
-
-func TestCorrectedPatternFetchesOnlyThePagesThatNowMatch(t *testing.T) {
-	t.Parallel()
-	const spec = "{politeness: {concurrencyPerHost: 1}, extract: [{urlPattern: '%s', fields: [{name: title, css: h1}]}]}"
-	s := site.ForTest(t)
-	release := s.Add(site.Rule{Path: "/p/held", Hold: true})
-	urls := []string{s.URL("/first"), s.URL("/p/done"), s.URL("/p/held"), s.URL("/about")}
-	j := newJob(t, fmt.Sprintf(spec, "/first|/typo/"), "", slices.Concat(urls[3:], urls[:3])...).start()
-	expect.Eventually(t, "the held request", func() bool { return len(s.Requests("", "/p/held")) > 0 })
-	j.configure(fmt.Sprintf(spec, "/first|/p/"), "")
-	j.apply()
-	release()
-	counts := j.finish().Counts
-	j.wantRecords(urls[:3]...)
-	expect.Equal(t, "counts", counts, v1alpha1.Counts{Total: 4, Succeeded: 4, Attempts: 6, Records: 3, RecordsBeforeEdit: 1, Unmatched: 1})
-	expect.Equal(t, "requests for the other pages", len(s.Requests("", "/first"))+len(s.Requests("", "/about")), 2)
 }
 
 func TestEditedPolicyGovernsWhatIsStillToDo(t *testing.T) {

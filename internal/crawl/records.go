@@ -35,7 +35,7 @@ func (c *Crawl) record(t *task) {
 	}
 	e.Records = h.records
 	c.recordRows(e, lines)
-	if t.settings.extractDigest != c.settings.extractDigest {
+	if c.predatesExtractEdit(t) {
 		counts.RecordsBeforeEdit += counts.Records - before
 	}
 	if e.Kind == ledger.Link {

@@ -106,6 +106,9 @@ func (c *Crawl) isDuplicate(e *ledger.Entry, page weburl.URL) bool {
 	switch {
 	case other == nil || e.Records > 0:
 		return false
+	case e.Unmatched && e.FinalURL == page.String():
+		// It has stood for the page since before an edit made the page match.
+		return false
 	case other.Covered || other.State == v1alpha1.URLSucceeded || !other.Finished() && other.Hop == nil:
 		return e.Kind == ledger.Link
 	}

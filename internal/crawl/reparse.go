@@ -64,9 +64,13 @@ func (c *Crawl) queueReparse(e *ledger.Entry, now time.Time) {
 	}
 }
 
+func (c *Crawl) predatesExtractEdit(t *task) bool {
+	return t.settings.extractDigest != c.settings.extractDigest
+}
+
 // catchUpWithEdit does for a task that was in flight during an edit what the sweep could not.
 func (c *Crawl) catchUpWithEdit(t *task, now time.Time) {
-	if t.settings.extractDigest != c.settings.extractDigest {
+	if c.predatesExtractEdit(t) {
 		c.queueReparse(t.entry, now)
 	}
 }
@@ -77,7 +81,7 @@ func (c *Crawl) settleReparse(t *task, now time.Time) {
 	case t.verdict == nil:
 		e.History[len(e.History)-1].Next = "recovered from the kept body"
 		c.settleAnswer(t, now)
-	case t.settings.extractDigest != c.settings.extractDigest:
+	case c.predatesExtractEdit(t):
 		c.putBack(e, now)
 	case t.verdict.Category != v1alpha1.ParseStructural && !e.MayHaveActed:
 		// No selector can mend half a page.

@@ -94,7 +94,8 @@ func (c *Crawl) listAgain(e *ledger.Entry, r *listedRow, now time.Time) {
 		c.describe(e, r)
 		c.promote(e)
 		return
-	case firstInListing && !e.Finished():
+	case firstInListing && (!e.Finished() || e.Records == 0):
+		// It may yet be fetched, and must not then pass for a URL that was removed.
 		e.Listing = c.state.Listing
 		c.ledger.Save(e)
 	}

@@ -54,11 +54,9 @@ func DeadLetterCommands(examples []api.URLStatus, crawl Target) string {
 }
 
 func noRecordsAdvice(spec *api.CrawlJobSpec, c api.Counts) string {
-	switch {
-	case c.Unmatched < c.Succeeded:
-		return "Check its patterns and selectors, then start a new run."
-	case spec.Follow == nil:
-		return "Correct its patterns, or set spec.follow to reach other pages and start a new run."
+	const advice = "Check its patterns and selectors. A GET that a corrected pattern matches is sent again; other mends need a new run."
+	if spec.Follow == nil && c.Unmatched > 0 {
+		return advice + " Links are followed only with spec.follow."
 	}
-	return "Correct its patterns, and the pages that then match are fetched again."
+	return advice
 }

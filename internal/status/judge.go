@@ -53,7 +53,7 @@ func EarlierRecords(c api.Counts) string {
 	if c.RecordsBeforeEdit == 0 {
 		return ""
 	}
-	return fmt.Sprintf("The last edit of the extraction rules does not apply to %s made before it. A new run fetches every page again.",
+	return fmt.Sprintf("The last edit of extract, paginate or request.charset came after %s, which only a new run makes again.",
 		Count(c.RecordsBeforeEdit, "record"))
 }
 

@@ -1496,7 +1496,7 @@ spec:
                       type: integer
                     pendingRedriveID:
                       description: PendingRedriveID is the id of the annotation's
-                        redrive, if that is part of the pending work.
+                        redrive, while a shard has not been given it.
                       type: string
                     pendingWork:
                       description: PendingWork is a digest of an edit or a redrive

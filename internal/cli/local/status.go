@@ -22,7 +22,7 @@ func (s *State) withStatus(p *api.Progress, crawling bool, crawl status.Target) 
 		judge(&job, *p, crawl)
 	case !crawling:
 		st.Phase = api.PhaseSuspended
-		note(st, api.ConditionStalled, "Stopped", `Everything so far is kept. The same "kubectl crawl run" command carries on from here.`)
+		note(st, api.ConditionStalled, "Stopped", `With the same --dir and without --fresh, "kubectl crawl run" carries on from here.`)
 	case p.Activity == api.Idle:
 		st.Phase, st.NextAttemptTime = api.PhaseWaiting, p.NextAttemptTime
 	default:
