@@ -53,8 +53,8 @@ put() {
   curl -fsS -o /dev/null --retry 60 --retry-delay 1 --retry-all-errors --aws-sigv4 aws:amz:us-east-1:s3 --user id:key \
     -H 'x-amz-content-sha256: UNSIGNED-PAYLOAD' -X PUT --data-binary "$2" "$site:8333/$1" 2>curl.log
 }
-# The store takes seconds to accept its first object that needs a volume, which a tiny one does not.
-put crawls '' && put crawls/first @closed.txt
+# The store takes seconds to start, and then holds its second object up until it has made its volumes.
+put crawls '' && put crawls/first 1 && put crawls/second 2
 
 # job writes a manifest with these lines of spec, and clears the folder.
 job() {
