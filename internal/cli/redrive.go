@@ -53,11 +53,11 @@ func (a *app) redrive(r api.Redrive) (c change, err error) {
 			if err := t.folder().Redrive(ctx, r); err != nil {
 				return err
 			}
-			// The redrive is queued whether or not the ledger can be read.
-			if job, err := t.folder().Job(ctx); err == nil {
-				defer a.tellIfNoDeadLetters(job)
-			}
 			_, err := fmt.Fprintln(a.Out, `The matching dead letters will be fetched again by the next "kubectl crawl run".`)
+			// The redrive is queued whether or not the ledger can be read.
+			if job, unread := t.folder().Job(ctx); unread == nil {
+				a.tellIfNoDeadLetters(job)
+			}
 			return err
 		},
 	}, err

@@ -12,7 +12,6 @@ import (
 	"github.com/klauspost/compress/s2"
 	"github.com/spf13/cobra"
 
-	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/cli/cluster"
 	"crawloperator.dev/operator/internal/cli/view"
 	"crawloperator.dev/operator/internal/output"
@@ -39,7 +38,7 @@ deleted. If the job has no pod, one is started for as long as the read takes.`,
 			err := a.printResults(cmd.Context(), &r, format)
 			if r.deadLetters > 0 {
 				a.tell(fmt.Sprintf("The results lack %s, which %s lists.", status.Count(r.deadLetters, "dead-lettered URL"),
-					r.words().Command("urls", "--state", string(api.URLDeadLettered))))
+					r.words().ListDeadLetters()))
 			}
 			return err
 		},

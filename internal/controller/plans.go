@@ -87,17 +87,20 @@ func (v *view) notePendingWork() {
 		return
 	}
 	run.PendingWork, run.PendingRedriveID = "", ""
-	redrive, _ := plan.AnnotatedRedrive(v.job)
+	behind := false
 	for _, s := range v.members() {
-		if s.newPlan == nil || s.object != nil && workOf(s.newPlan) == workOf(&s.object.Spec) {
+		if s.newPlan == nil {
 			continue
 		}
-		if s.object != nil {
-			run.PendingWork = workOf(s.newPlan)
+		if s.object == nil {
+			behind = true
+		} else if work := workOf(s.newPlan); work != workOf(&s.object.Spec) {
+			behind, run.PendingWork = true, work
+			break
 		}
-		if redrive != nil && plan.Unseen(v.status.SeenRedriveIDs, redrive.ID) {
-			run.PendingRedriveID = plan.ListedID(redrive.ID)
-		}
+	}
+	if redrive, _ := plan.AnnotatedRedrive(v.job); behind && redrive != nil && plan.Unseen(v.status.SeenRedriveIDs, redrive.ID) {
+		run.PendingRedriveID = plan.ListedID(redrive.ID)
 	}
 }
 

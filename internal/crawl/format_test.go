@@ -76,5 +76,6 @@ func TestEveryFormatOpens(t *testing.T) {
 		// Whether the sample's robots.txt is fetched again depends on its age.
 		pages := slices.DeleteFunc(s.Log(), func(r site.Request) bool { return r.Path == "/robots.txt" })
 		expect.Equal(t, "requests for pages", len(pages), 3)
+		atMost(t, "requests, with each host's robots.txt", len(s.Log()), 5)
 	}
 }

@@ -44,7 +44,7 @@ func Advice(c api.Category, reason string) string {
 
 // DeadLetterCommands says how to list dead letters, and how to redrive them unless these examples need only a selector.
 func DeadLetterCommands(examples []api.URLStatus, crawl Target) string {
-	list := "List them with " + crawl.Command("urls", "--state", string(api.URLDeadLettered))
+	list := "List them with " + crawl.ListDeadLetters()
 	if slices.ContainsFunc(examples, func(u api.URLStatus) bool {
 		return u.State == api.URLDeadLettered && u.Category != api.ParseStructural
 	}) {
