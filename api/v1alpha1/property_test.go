@@ -14,8 +14,8 @@ import (
 	validationfield "k8s.io/apimachinery/pkg/util/validation/field"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/plan"
-	"crawloperator.dev/operator/internal/retry"
+	"crawloperator.dev/operator/internal/engine/retry"
+	"crawloperator.dev/operator/internal/job/plan"
 	"crawloperator.dev/operator/test/mutant"
 )
 

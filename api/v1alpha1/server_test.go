@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/manifest"
+	"crawloperator.dev/operator/internal/plugin/manifest"
 	"crawloperator.dev/operator/test/controlplane"
 )
 

@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/plan"
+	"crawloperator.dev/operator/internal/job/plan"
 )
 
 // verdict is a spec and, if it must be refused, the field and the words that the refusal must have.

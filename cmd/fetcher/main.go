@@ -20,13 +20,13 @@ import (
 	"k8s.io/klog/v2"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/fetcherpod"
-	"crawloperator.dev/operator/internal/memory"
-	"crawloperator.dev/operator/internal/shard"
+	"crawloperator.dev/operator/internal/engine/gcpacing"
+	"crawloperator.dev/operator/internal/fetcher"
+	"crawloperator.dev/operator/internal/kube/fetcherpod"
 )
 
 type options struct {
-	shard.Pod
+	fetcher.Pod
 
 	namespace, name, terminationLog string
 	readOnly                        bool
@@ -67,7 +67,7 @@ func (o options) runAndSumUp() error {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
 	defer stop()
 	progress, crash := o.run(ctx)
-	if _, err := message.WriteString(shard.TerminationMessage(progress, crash)); err != nil {
+	if _, err := message.WriteString(fetcher.TerminationMessage(progress, crash)); err != nil {
 		o.Logger.Warn("cannot write the termination message", "error", err)
 	}
 	return crash
@@ -79,7 +79,7 @@ func (o options) run(ctx context.Context) (progress api.Progress, err error) {
 			return progress, fmt.Errorf("MEMORY_LIMIT must be a number of bytes: %w", err)
 		}
 	}
-	memory.Tune(o.MemoryLimit)
+	gcpacing.Tune(o.MemoryLimit)
 	if o.readOnly {
 		return progress, o.ServeOnly(ctx, o.exitAfter)
 	}

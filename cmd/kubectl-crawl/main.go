@@ -12,12 +12,12 @@ import (
 	_ "golang.org/x/crypto/x509roots/fallback" // A CI image may have no CA roots.
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
-	"crawloperator.dev/operator/internal/cli"
-	"crawloperator.dev/operator/internal/memory"
+	"crawloperator.dev/operator/internal/engine/gcpacing"
+	"crawloperator.dev/operator/internal/plugin"
 )
 
 func main() {
-	memory.Tune(0)
+	gcpacing.Tune(0)
 	// A closed pipe must come back as an error, so that leases and reader pods are given up.
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -28,5 +28,5 @@ func main() {
 	if filepath.Base(os.Args[0]) == "kubectl_complete-crawl" {
 		args = append([]string{cobra.ShellCompRequestCmd}, args...)
 	}
-	os.Exit(cli.Main(ctx, args, genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}))
+	os.Exit(plugin.Main(ctx, args, genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}))
 }

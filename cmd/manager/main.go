@@ -20,7 +20,7 @@ import (
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"crawloperator.dev/operator/internal/controller"
-	"crawloperator.dev/operator/internal/metrics"
+	"crawloperator.dev/operator/internal/controller/metrics"
 )
 
 // gcPercent trades CPU, which the manager hardly uses, for memory. A scrape of its metrics briefly takes as much as

@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/retry"
-	"crawloperator.dev/operator/internal/status"
+	"crawloperator.dev/operator/internal/engine/retry"
+	"crawloperator.dev/operator/internal/job/status"
 )
 
 // raiseAlerts notes in the status each alert that is due, and returns its event. The status is written first,

@@ -11,8 +11,8 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"crawloperator.dev/operator/internal/plan"
-	"crawloperator.dev/operator/internal/text"
+	"crawloperator.dev/operator/internal/job/plan"
+	"crawloperator.dev/operator/internal/text/safetext"
 )
 
 func (s *shard) claimUsable() bool {
@@ -111,7 +111,7 @@ func (r *jobReconciler) growClaim(ctx context.Context, s *shard, size *resource.
 	})
 	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
 		s.mismatch = problemf(reasonCannotGrow, "Claim %s cannot grow to %s: %s. Ask an admin to allow that, "+
-			"send results to spec.output.bucket, or create the job again with the larger size.", s.name, size, text.Clause(err.Error()))
+			"send results to spec.output.bucket, or create the job again with the larger size.", s.name, size, safetext.Clause(err.Error()))
 		return nil
 	}
 	return err

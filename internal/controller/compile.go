@@ -4,8 +4,8 @@ import (
 	"sync"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/plan"
-	"crawloperator.dev/operator/internal/retry"
+	"crawloperator.dev/operator/internal/engine/retry"
+	"crawloperator.dev/operator/internal/job/plan"
 )
 
 // compiling lets one manifest be compiled at a time. Each may take tens of MiB, though nearly all take a millisecond.

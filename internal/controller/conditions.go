@@ -10,9 +10,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/plan"
-	"crawloperator.dev/operator/internal/status"
-	"crawloperator.dev/operator/internal/text"
+	"crawloperator.dev/operator/internal/job/plan"
+	"crawloperator.dev/operator/internal/job/status"
+	"crawloperator.dev/operator/internal/text/safetext"
 )
 
 // Conditions for trouble that holds up no crawling.
@@ -37,7 +37,7 @@ func conditionReason(reason string) string {
 
 func condition(kind string, holds bool, reason, message string) metav1.Condition {
 	c := metav1.Condition{
-		Type: kind, Status: metav1.ConditionFalse, Reason: conditionReason(reason), Message: text.Line(message, maxMessage),
+		Type: kind, Status: metav1.ConditionFalse, Reason: conditionReason(reason), Message: safetext.Line(message, maxMessage),
 	}
 	if holds {
 		c.Status = metav1.ConditionTrue
@@ -113,7 +113,7 @@ func (v *view) remarks(now standing) []metav1.Condition {
 	}
 	if _, err := plan.AnnotatedRedrive(v.job); err != nil {
 		redrive = problemf(reasonInvalidAnnotation, "The annotation %s is not a redrive: %s. Use %s.",
-			api.AnnotationRedrive, text.Clause(err.Error()), v.target().Command("redrive"))
+			api.AnnotationRedrive, safetext.Clause(err.Error()), v.target().Command("redrive"))
 	}
 	for _, s := range v.shards {
 		storage = cmp.Or(storage, s.mismatch)

@@ -8,8 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/status"
-	"crawloperator.dev/operator/internal/text"
+	"crawloperator.dev/operator/internal/job/status"
+	"crawloperator.dev/operator/internal/text/safetext"
 )
 
 // How long each wait is ordinary.
@@ -36,7 +36,7 @@ func crashOf(pod *corev1.Pod) *problem {
 			"Raise the limit in spec.fetchers.resources, or lower spec.fetchers.concurrency.", pod.Name)
 	case exit.ExitCode != 0:
 		return problemf(reasonFetcherCrashing, "Pod %s exited with code %d: %s.",
-			pod.Name, exit.ExitCode, text.Clause(cmp.Or(exit.Message, exit.Reason, "no message")))
+			pod.Name, exit.ExitCode, safetext.Clause(cmp.Or(exit.Message, exit.Reason, "no message")))
 	}
 	return nil
 }
@@ -94,7 +94,7 @@ func (s *shard) diagnosePending() *problem {
 				"Set spec.storage.storageClassName, or give the cluster a default class.", s.name)
 		}
 		return problemf(reasonUnschedulable, "Pod %s fits no node: %s. Add capacity, or change spec.fetchers or spec.storage.",
-			s.name, text.Clause(podCondition(s.pod, corev1.PodScheduled).Message)).after(created.Add(schedulingPatience))
+			s.name, safetext.Clause(podCondition(s.pod, corev1.PodScheduled).Message)).after(created.Add(schedulingPatience))
 	}
 	waiting := cmp.Or(fetcherState(s.pod).Waiting, &corev1.ContainerStateWaiting{})
 	switch waiting.Reason {
@@ -103,7 +103,7 @@ func (s *shard) diagnosePending() *problem {
 		return problemf(reasonImageUnavailable, "Pod %s cannot pull the image %s. "+
 			"Check the manager's --fetcher-image and --fetcher-image-pull-secrets.", s.name, s.pod.Spec.Containers[0].Image)
 	case "CreateContainerConfigError", "CreateContainerError", "RunContainerError":
-		return problemf(reasonPodNotStarting, "Pod %s cannot start: %s. See %s.", s.name, text.Clause(waiting.Message), describe("pod", s.pod))
+		return problemf(reasonPodNotStarting, "Pod %s cannot start: %s. See %s.", s.name, safetext.Clause(waiting.Message), describe("pod", s.pod))
 	}
 	return problemf(reasonPodNotStarting, "Pod %s has not started, most often because its volume cannot be made or attached. "+
 		"See the events in %s.", s.name, describe("pod,pvc", s.pod)).after(created.Add(startingPatience))

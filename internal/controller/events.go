@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/status"
-	"crawloperator.dev/operator/internal/text"
+	"crawloperator.dev/operator/internal/job/status"
+	"crawloperator.dev/operator/internal/text/safetext"
 )
 
 type event struct {
@@ -19,7 +19,7 @@ type event struct {
 
 // emit records an event. Naming the related pod keeps the recorder from folding two shards' events into one.
 func (r *jobReconciler) emit(job *api.CrawlJob, related runtime.Object, e event) {
-	r.recorder.Eventf(job, related, e.kind, e.reason, e.action, "%s", text.Line(e.note, maxMessage))
+	r.recorder.Eventf(job, related, e.kind, e.reason, e.action, "%s", safetext.Line(e.note, maxMessage))
 }
 
 // news returns the events for what the new status says and the stored one does not.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/text"
+	"crawloperator.dev/operator/internal/text/safetext"
 )
 
 // maxStatusBytes is 32 KiB, less a margin for the escapes in which encoders differ.
@@ -20,7 +20,7 @@ func fit(st *api.CrawlJobStatus) {
 	st.Hosts = shed(st.Hosts, excess())
 	for limit := maxMessage / 2; excess() > 0 && limit > 0; limit /= 2 {
 		for i := range st.Conditions {
-			st.Conditions[i].Message = text.Line(st.Conditions[i].Message, limit)
+			st.Conditions[i].Message = safetext.Line(st.Conditions[i].Message, limit)
 		}
 	}
 }

@@ -3,7 +3,7 @@ package controller
 import (
 	"slices"
 
-	"crawloperator.dev/operator/internal/plan"
+	"crawloperator.dev/operator/internal/job/plan"
 )
 
 const maxSeenIDs = 50

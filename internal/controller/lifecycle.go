@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/fetcherpod"
+	"crawloperator.dev/operator/internal/kube/fetcherpod"
 )
 
 // suspendGrace is how long a fetcher has to pause by itself.

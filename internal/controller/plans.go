@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/plan"
+	"crawloperator.dev/operator/internal/job/plan"
 )
 
 // planShards decides what each shard's spec should be. A shard with no new plan keeps the spec that it has.

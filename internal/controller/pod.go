@@ -5,8 +5,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"crawloperator.dev/operator/internal/fetcherpod"
-	"crawloperator.dev/operator/internal/plan"
+	"crawloperator.dev/operator/internal/job/plan"
+	"crawloperator.dev/operator/internal/kube/fetcherpod"
 )
 
 // buildPod returns the pod for a shard that exists.

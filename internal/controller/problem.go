@@ -8,7 +8,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"crawloperator.dev/operator/internal/text"
+	"crawloperator.dev/operator/internal/text/safetext"
 )
 
 // The reasons of problems. docs/troubleshooting.md has an entry for each.
@@ -71,10 +71,10 @@ func refusal(action string, err error) error {
 		return errStale
 	case overQuota(err):
 		return problemf(reasonQuotaExceeded,
-			"Cannot %s: %s. Raise the quota, or change spec.fetchers.resources or spec.storage.size.", action, text.Clause(err.Error())).polled()
+			"Cannot %s: %s. Raise the quota, or change spec.fetchers.resources or spec.storage.size.", action, safetext.Clause(err.Error())).polled()
 	}
 	return problemf(reasonAdmissionRefused,
-		"Cannot %s: %s. Change the job, or the rule that refuses it.", action, text.Clause(err.Error())).polled()
+		"Cannot %s: %s. Change the job, or the rule that refuses it.", action, safetext.Clause(err.Error())).polled()
 }
 
 // overQuota has only the message to go by, since the API server gives this refusal no cause of its own.

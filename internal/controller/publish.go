@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/status"
+	"crawloperator.dev/operator/internal/job/status"
 )
 
 // publish writes the status if it has changed and is due, and then emits the events that go with it.

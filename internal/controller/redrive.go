@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/plan"
+	"crawloperator.dev/operator/internal/job/plan"
 )
 
 // maxPlannedRedrives bounds the redrives that a shard can be behind by.

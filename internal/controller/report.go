@@ -7,8 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/status"
-	"crawloperator.dev/operator/internal/text"
+	"crawloperator.dev/operator/internal/job/status"
+	"crawloperator.dev/operator/internal/text/safetext"
 )
 
 // report fills in the status from the shards, and judges the run if no work remains.
@@ -103,7 +103,7 @@ func (v *view) expiryMessage() string {
 	}
 	for _, s := range v.members() {
 		if v.turnedAway(s) && s.pod != nil && s.pod.Status.Reason != "" {
-			return fmt.Sprintf("%s The cluster kept ending pod %s (%s).", message, s.name, text.Clause(s.pod.Status.Reason+" "+s.pod.Status.Message))
+			return fmt.Sprintf("%s The cluster kept ending pod %s (%s).", message, s.name, safetext.Clause(s.pod.Status.Reason+" "+s.pod.Status.Message))
 		}
 	}
 	return message

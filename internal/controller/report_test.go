@@ -86,7 +86,7 @@ func TestEveryReasonIsInTheManual(t *testing.T) {
 	}
 	constant := regexp.MustCompile(`(?m)^\t(?:[Rr]eason|[Cc]ondition|Hold|Fault|Limit)\w+ += "(\w+)"`)
 	for _, file := range []string{
-		"problem.go", "conditions.go", "../status/judge.go", "../../api/v1alpha1/names.go", "../../api/v1alpha1/progress_types.go",
+		"problem.go", "conditions.go", "../job/status/judge.go", "../../api/v1alpha1/names.go", "../../api/v1alpha1/progress_types.go",
 	} {
 		source, err := os.ReadFile(file)
 		if err != nil {

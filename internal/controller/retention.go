@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/status"
+	"crawloperator.dev/operator/internal/job/status"
 )
 
 // retained reports whether the shard's claim outlives its job. In doubt it does.

@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/fetcherpod"
+	"crawloperator.dev/operator/internal/kube/fetcherpod"
 )
 
 func (r *rig) child(index int32) string { return childName(r.job, index) }

@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/plan"
+	"crawloperator.dev/operator/internal/job/plan"
 )
 
 const maxRunsListed = 10

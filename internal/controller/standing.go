@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/status"
+	"crawloperator.dev/operator/internal/job/status"
 )
 
 // standing is where a job stands, in a word and in a sentence.

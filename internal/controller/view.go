@@ -5,7 +5,7 @@ import (
 	"time"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/status"
+	"crawloperator.dev/operator/internal/job/status"
 )
 
 // view is all that one reconcile knows and decides about a job. Its methods do no I/O.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/plan"
+	"crawloperator.dev/operator/internal/job/plan"
 	"crawloperator.dev/operator/test/expect"
 )
 

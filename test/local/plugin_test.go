@@ -16,13 +16,13 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
-	"crawloperator.dev/operator/internal/cli"
+	"crawloperator.dev/operator/internal/plugin"
 	"crawloperator.dev/operator/test/harness"
 )
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"kubectl-crawl": func() {
-		os.Exit(cli.Main(context.Background(), os.Args[1:], genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}))
+		os.Exit(plugin.Main(context.Background(), os.Args[1:], genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}))
 	}})
 }
 

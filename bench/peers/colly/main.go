@@ -19,7 +19,7 @@ import (
 	"github.com/andybalholm/cascadia"
 	"github.com/gocolly/colly/v2"
 
-	"crawloperator.dev/operator/internal/memory"
+	"crawloperator.dev/operator/internal/engine/gcpacing"
 )
 
 type job struct {
@@ -48,7 +48,7 @@ type crawler struct {
 
 func main() {
 	// Both Go programs pace the collector alike, so that no part of a ratio is merely that setting.
-	memory.Tune(0)
+	gcpacing.Tune(0)
 	if err := run(); err != nil {
 		log.Fatal(err)
 	}

@@ -1,0 +1,224 @@
+// Package frontier decides which host may be sent a request now, and from which lane of its queue. It holds the
+// pauses, learned rates, circuit breakers and retry budgets. It does no I/O, takes the time as an input, and knows
+// URLs only by their number.
+package frontier
+
+import (
+	"container/heap"
+	"time"
+
+	"crawloperator.dev/operator/internal/engine/retry"
+)
+
+const (
+	// localWork is how many lists and kept bodies are read at once.
+	localWork = 8
+	// maxCredit bounds the retries that a host can save up, in hundredths.
+	maxCredit = 1000
+)
+
+// Limits are a job's politeness settings.
+type Limits struct {
+	PerHost int
+	Delay   time.Duration
+}
+
+// Lane says what a turn is for.
+type Lane uint8
+
+// The lanes. The ledger stores the first three.
+const (
+	Fresh Lane = iota + 1
+	Ready
+	Retry
+	// Canary asks for the host's Canary URL, only to see whether it answers.
+	Canary
+	// Abandon makes dead letters of the host's URLs. It sends nothing.
+	Abandon
+)
+
+// Turn is leave to send one request.
+type Turn struct {
+	Host *Host
+	Lane Lane
+	// Spot is where in the Fresh lane to take the URL from: 0 is the front and 1 the end.
+	Spot float64
+	// Alone keeps the host's other requests back until this one ends. The caller may set it before Start.
+	Alone bool
+
+	epoch       int
+	probes      bool
+	testsUplink bool
+}
+
+// Frontier holds the hosts that are taking turns.
+type Frontier struct {
+	policy *retry.Policy
+	limits Limits
+	jitter func() float64
+
+	turns       turnHeap
+	order       uint64
+	inFlight    int
+	politeUntil time.Time
+	uplink      uplink
+}
+
+// New returns an empty frontier. Jitter gives random numbers between -1 and 1.
+func New(policy *retry.Policy, limits Limits, jitter func() float64) *Frontier {
+	return &Frontier{policy: policy, limits: limits, jitter: jitter}
+}
+
+// Configure changes the settings. Each host follows them from its next Touch.
+func (f *Frontier) Configure(policy *retry.Policy, limits Limits) {
+	f.policy, f.limits, f.politeUntil = policy, limits, time.Time{}
+}
+
+// Admit lets a host take turns.
+func (f *Frontier) Admit(h *Host, now time.Time) {
+	h.admitted = true
+	f.Touch(h, now)
+}
+
+// Dismiss ends a host's turns. Its requests in flight are still reported.
+func (f *Frontier) Dismiss(h *Host) {
+	h.admitted = false
+	f.unschedule(h)
+}
+
+// Touch must follow any change to an admitted host's backlog.
+func (f *Frontier) Touch(h *Host, now time.Time) {
+	due, ok := f.Due(h, now)
+	if !ok || !h.admitted || !f.hasRoom(h) {
+		f.unschedule(h)
+		return
+	}
+	if h.slot > 0 && !due.After(now) && !h.due.After(now) {
+		// It keeps its place in the line.
+		return
+	}
+	f.order++
+	h.due, h.order = due, f.order
+	if h.slot > 0 {
+		heap.Fix(&f.turns, h.slot-1)
+	} else {
+		heap.Push(&f.turns, h)
+	}
+}
+
+func (f *Frontier) unschedule(h *Host) {
+	if h.slot > 0 {
+		heap.Remove(&f.turns, h.slot-1)
+	}
+}
+
+// Due is when a host, admitted or not, next has a request to send, and no earlier than now.
+func (f *Frontier) Due(h *Host, now time.Time) (time.Time, bool) {
+	if h.Backlog.Len() == 0 {
+		return time.Time{}, false
+	}
+	f.checkPause(h, now)
+	if h.Health.GaveUp.Reason != "" {
+		return now, true
+	}
+	due := latest(now, h.Health.PausedUntil, h.Health.Breaker.NextProbe)
+	if h.Backlog.Fresh+h.Backlog.Ready == 0 {
+		due = latest(due, h.Backlog.RetryDue)
+	}
+	if polite := f.politeAt(h); polite.After(due) {
+		due, f.politeUntil = polite, latest(f.politeUntil, polite)
+	}
+	return due, true
+}
+
+func (f *Frontier) politeAt(h *Host) time.Time {
+	if h.Name == "" {
+		return time.Time{}
+	}
+	return latest(h.Health.LastSend.Add(max(f.limits.Delay, h.Health.CrawlDelay)), h.Health.Pace.nextSend)
+}
+
+func (f *Frontier) hasRoom(h *Host) bool {
+	if h.Name == "" {
+		return h.inFlight < localWork
+	}
+	return !h.alone && h.inFlight < f.limits.PerHost
+}
+
+// Busy reports whether a request is in flight or is held back only by politeness.
+func (f *Frontier) Busy(now time.Time) bool { return f.inFlight > 0 || f.politeUntil.After(now) }
+
+// Wake is when Next may have a turn to give, if nothing else happens.
+func (f *Frontier) Wake() (time.Time, bool) {
+	switch {
+	case len(f.turns) == 0 || f.uplink.probing && f.uplink.doubted():
+		return time.Time{}, false
+	case f.uplink.doubted():
+		return latest(f.turns[0].due, f.uplink.nextProbe), true
+	}
+	return f.turns[0].due, true
+}
+
+// Next offers the turn of the host that has waited longest. The caller must Start it or change the host's backlog.
+func (f *Frontier) Next(now time.Time) (Turn, bool) {
+	if wake, ok := f.Wake(); !ok || wake.After(now) {
+		return Turn{}, false
+	}
+	if f.uplink.doubted() {
+		if h := f.witness(now); h != nil {
+			return Turn{Host: h, Lane: Canary, testsUplink: true}, true
+		}
+	}
+	h := f.turns[0]
+	t := Turn{Host: h, Lane: f.lane(h, now), testsUplink: f.uplink.doubted()}
+	// After a refusal, one request finds out whether the host will have us back.
+	t.Alone = h.Health.Incidents > 0
+	if b := &h.Health.Breaker; b.Open() && t.Lane != Abandon {
+		t.Alone, t.probes = true, true
+		switch {
+		case b.wantsCanary() && h.Health.Canary != "":
+			t.Lane = Canary
+		case h.Backlog.Fresh > 0:
+			t.Lane, t.Spot = Fresh, b.spot()
+		}
+	}
+	return t, true
+}
+
+func (f *Frontier) lane(h *Host, now time.Time) Lane {
+	b := &h.Backlog
+	switch {
+	case h.Health.GaveUp.Reason != "":
+		return Abandon
+	case b.Ready > 0:
+		return Ready
+	case b.Fresh == 0:
+		return Retry
+	case b.Retries > 0 && !b.RetryDue.After(now) && h.credit+f.policy.BudgetPercent() >= 100:
+		return Retry
+	}
+	return Fresh
+}
+
+// Start notes that a turn's request is going out. Report or Release must follow.
+func (f *Frontier) Start(t *Turn, now time.Time) {
+	h := t.Host
+	t.epoch = h.epoch
+	if s := &h.Health; !s.Breaker.Open() && s.Incidents == 0 && now.Sub(s.LastSend) > f.policy.GiveUpAfter() {
+		// Time in which the host was neither asked nor waited for is no outage.
+		s.Outage = Outage{}
+	}
+	h.Health.Pace.sent(now, h.Health.LastSend, h.inFlight)
+	h.Health.LastSend = now
+	h.alone = t.Alone
+	h.inFlight++
+	f.inFlight++
+	f.uplink.probing = f.uplink.probing || t.testsUplink
+	h.credit = min(h.credit+f.policy.BudgetPercent(), maxCredit)
+	if t.Lane == Retry {
+		h.credit = max(h.credit-100, 0)
+	}
+	// It goes to the back of the line.
+	f.unschedule(h)
+	f.Touch(h, now)
+}

@@ -1,0 +1,111 @@
+package frontier
+
+import (
+	"time"
+
+	"crawloperator.dev/operator/internal/engine/retry"
+)
+
+// Backlog is how many requests wait in each of a host's lanes. Whoever holds the queue keeps it current.
+type Backlog struct {
+	// Fresh URLs have not been tried.
+	Fresh int64 `cbor:"1,keyasint,omitempty"`
+	// Ready requests go first: redirect hops, lists, and work that was put back through no fault of its own.
+	Ready int64 `cbor:"2,keyasint,omitempty"`
+	// Retries wait for their time, the earliest of which is RetryDue.
+	Retries  int64     `cbor:"3,keyasint,omitempty"`
+	RetryDue time.Time `cbor:"4,keyasint,omitzero"`
+}
+
+// Len is the number of requests waiting.
+func (b *Backlog) Len() int64 { return b.Fresh + b.Ready + b.Retries }
+
+// Charge is a failure that a URL paid for, with what it takes to refund it.
+type Charge struct {
+	URL    uint64       `cbor:"1,keyasint,omitempty"`
+	Before retry.Budget `cbor:"2,keyasint,omitzero"`
+	// Final marks a failure that cannot be taken back, because the request must not be sent again.
+	Final bool `cbor:"3,keyasint,omitempty"`
+}
+
+// Health is all that is remembered about a host. The ledger stores it under these tags, so it outlives the process.
+type Health struct {
+	// Served is set once the host has given a page.
+	Served bool `cbor:"1,keyasint,omitempty"`
+	// Canary is a URL that a GET has worked for.
+	Canary     string        `cbor:"2,keyasint,omitempty"`
+	CrawlDelay time.Duration `cbor:"3,keyasint,omitempty"`
+	LastSend   time.Time     `cbor:"4,keyasint,omitzero"`
+	// PausedUntil is the end of a Retry-After, or of the wait for the next round.
+	PausedUntil time.Time `cbor:"5,keyasint,omitzero"`
+	// AskedUntil is the end of a Retry-After alone. Nothing lifts it.
+	AskedUntil time.Time `cbor:"6,keyasint,omitzero"`
+	// Incidents counts the times that the host has limited us since it last answered.
+	Incidents int     `cbor:"7,keyasint,omitempty"`
+	Pace      Pace    `cbor:"8,keyasint,omitzero"`
+	Breaker   Breaker `cbor:"9,keyasint,omitzero"`
+	Outage    Outage  `cbor:"10,keyasint,omitzero"`
+	// LastError is the latest failure that spoke of the host rather than of one URL.
+	LastError Cause `cbor:"11,keyasint,omitzero"`
+	// GaveUp is what the host's URLs become dead letters with, once no wait is left.
+	GaveUp Cause `cbor:"12,keyasint,omitzero"`
+}
+
+// Host is one host name's place in the frontier. The host with no name stands for work that sends no request to
+// a site, so no politeness applies to it.
+type Host struct {
+	Name    string  `cbor:"-"`
+	Backlog Backlog `cbor:"1,keyasint,omitzero"`
+	Health  Health  `cbor:"2,keyasint,omitzero"`
+
+	inFlight int
+	// alone is set while a request is in flight that no other may go beside.
+	alone bool
+	// epoch rises with each pause or opening of the breaker. Answers to earlier requests say nothing new.
+	epoch int
+	// credit is the retry budget, in hundredths of a request.
+	credit int
+
+	admitted, witness bool
+	// slot is the host's place in the heap, from 1, or 0 if it has no turn coming.
+	slot  int
+	due   time.Time
+	order uint64
+}
+
+// InFlight counts the host's requests in flight.
+func (h *Host) InFlight() int { return h.inFlight }
+
+// Admitted reports whether the host is taking turns.
+func (h *Host) Admitted() bool { return h.admitted }
+
+// Held reports whether a frontier refers to this copy of the host.
+func (h *Host) Held() bool { return h.admitted || h.witness || h.inFlight > 0 }
+
+// Troubled reports whether a user should hear about the host.
+func (h *Health) Troubled() bool {
+	return h.Incidents > 0 || h.Breaker.Open() || h.Pace.Base > 0 || h.GaveUp.Reason != ""
+}
+
+// StayAway notes a Retry-After.
+func (h *Health) StayAway(until time.Time) {
+	h.AskedUntil, h.PausedUntil = latest(h.AskedUntil, until), latest(h.PausedUntil, until)
+}
+
+// Forgive gives a host that was given up on, or has nothing left to do, a clean start, though never before its
+// Retry-After.
+func (h *Host) Forgive() {
+	if s := &h.Health; s.GaveUp.Reason != "" || h.Backlog.Len() == 0 && h.inFlight == 0 {
+		s.GaveUp, s.Outage, s.Breaker, s.PausedUntil = Cause{}, Outage{}, Breaker{}, s.AskedUntil
+	}
+}
+
+func latest(times ...time.Time) time.Time {
+	var last time.Time
+	for _, t := range times {
+		if t.After(last) {
+			last = t
+		}
+	}
+	return last
+}

@@ -1,0 +1,45 @@
+// Package gcpacing sets the garbage collector up for crawling.
+package gcpacing
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+const (
+	// headroom is the garbage that may gather between two collections. A crawl keeps a few megabytes and discards
+	// hundreds a second, so at Go's default of "as much again as is live" it would do little but collect.
+	headroom = 32 << 20
+	// leastHeap is the heap below which the runtime scales its goal from this figure instead.
+	leastHeap = 4 << 20
+	// leastPercent is the garbage that any heap may gather, as a share of its size.
+	leastPercent = 25
+	// limitPercent leaves room under a container's limit for the program's text and the kernel's buffers.
+	limitPercent = 80
+)
+
+// Tune paces the collector, and keeps the heap inside limit bytes unless that is 0. GOGC and GOMEMLIMIT in the
+// environment take precedence.
+func Tune(limit int64) {
+	if limit > 0 && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(limit / 100 * limitPercent)
+	}
+	if os.Getenv("GOGC") == "" {
+		pace()
+	}
+}
+
+// pace runs again after each collection. A collection costs in proportion to the heap that holds pointers, which the
+// ledger's caches and the bodies do not, so they earn little room for garbage.
+func pace() {
+	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
+	metrics.Read(heap)
+	debug.SetGCPercent(gcPercent(heap[0].Value.Uint64(), heap[1].Value.Uint64()))
+	runtime.AddCleanup(new(*byte), func(again func()) { again() }, pace)
+}
+
+func gcPercent(live, withPointers uint64) int {
+	return int(max(leastPercent, 100*max(headroom, min(withPointers, live))/max(live, leastHeap)))
+}

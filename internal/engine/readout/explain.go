@@ -1,0 +1,145 @@
+package readout
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"iter"
+	"time"
+
+	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/store/ledger"
+	"crawloperator.dev/operator/internal/engine/web/weburl"
+)
+
+// Explanation is an outcome with what comes next.
+type Explanation struct {
+	Outcome
+
+	// Host is set if the URL's host is in trouble.
+	Host *v1alpha1.HostStatus `json:"host,omitempty"`
+	Next string               `json:"next"`
+}
+
+// Explain tells the story of the requests for a URL. Beside a GET, it finds only those that are dead letters or retrying.
+func (r *Run) Explain(ctx context.Context, url string) ([]Explanation, error) {
+	var explanations []Explanation
+	err := r.view(func(v *ledger.View) {
+		for e := range requestsFor(ctx, v, url) {
+			x := Explanation{Outcome: *outcomeOf(e)}
+			h := v.StoredHost(e.Place.Host)
+			if h != nil && h.Health.Troubled() {
+				x.Host = new(hostStatus(h, time.Now()))
+			}
+			x.Next = whatNext(e, &x)
+			explanations = append(explanations, x)
+		}
+	})
+	return explanations, cmp.Or(err, ctx.Err())
+}
+
+// KeptBody returns the body that is kept for a URL that could not be parsed.
+func (r *Run) KeptBody(ctx context.Context, url string) ([]byte, error) {
+	var page *ledger.KeptPage
+	err := r.view(func(v *ledger.View) {
+		for e := range requestsFor(ctx, v, url) {
+			if page = v.Page(e); page != nil {
+				return
+			}
+		}
+	})
+	if err := cmp.Or(err, ctx.Err()); err != nil {
+		return nil, err
+	}
+	if page == nil {
+		return nil, fmt.Errorf("no body is kept for that URL: %w", fs.ErrNotExist)
+	}
+	return page.Body()
+}
+
+// maxRequests bounds the answer for an endpoint that a list calls with many bodies.
+const maxRequests = 100
+
+// requestsFor finds a GET by its key. Other requests are known by their bodies too, so they are searched for until ctx
+// ends: among all of the host's URLs if there is no GET, and else only among those in trouble, which have an index.
+func requestsFor(ctx context.Context, v *ledger.View, raw string) iter.Seq[*ledger.Entry] {
+	var host string
+	if url, err := weburl.Parse(raw); err == nil {
+		raw, host = url.String(), url.Host()
+	}
+	return func(yield func(*ledger.Entry) bool) {
+		var get *ledger.Entry
+		if id, _, ok := v.Find(ledger.KeyOf("", raw, nil)); ok {
+			get = v.Entry(id)
+		}
+		others, found := v.HostURLs(host, 0), 0
+		if get != nil {
+			if !yield(get) {
+				return
+			}
+			others, found = troubledURLs(v, host), 1
+		}
+		for e := range others {
+			if ctx.Err() != nil {
+				return
+			}
+			if e.URL != raw || get != nil && e.ID == get.ID {
+				continue
+			}
+			if found++; !yield(e) || found == maxRequests {
+				return
+			}
+		}
+	}
+}
+
+// troubledURLs yields a host's dead letters, and then its URLs that are being retried.
+func troubledURLs(v *ledger.View, host string) iter.Seq[*ledger.Entry] {
+	return func(yield func(*ledger.Entry) bool) {
+		start := first(v.HostURLs(host, 0))
+		h := v.StoredHost(host)
+		if start == nil || h == nil {
+			return
+		}
+		end := start.ID + ledger.ID(h.Tail) // A host's URLs are numbered in a row.
+		for _, class := range []ledger.Class{ledger.DeadLetters, ledger.Retrying} {
+			for e := range v.URLs(class, start.ID) {
+				if e.ID >= end {
+					break
+				}
+				if !yield(e) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func whatNext(e *ledger.Entry, x *Explanation) string {
+	switch {
+	case e.State == v1alpha1.URLDeadLettered:
+		return wayBack(e)
+	case e.Finished():
+		return "Nothing: this is its outcome."
+	case x.Host != nil && x.Host.PausedUntil != nil && x.Host.PausedUntil.After(x.NextAttemptTime):
+		return "It waits for its host, which is paused until " + x.Host.PausedUntil.UTC().Format(time.RFC3339) + "."
+	case x.NextAttemptTime.After(time.Now()):
+		return "It will be tried again at " + x.NextAttemptTime.Format(time.RFC3339) + "."
+	case x.Host != nil && x.Host.Breaker != "":
+		return "It waits, and spends no retries, until a probe finds that its host is back."
+	}
+	return "It is waiting for its turn."
+}
+
+func wayBack(e *ledger.Entry) string {
+	switch {
+	case e.Method == ledger.BadLine:
+		return "Nothing, until the line is corrected or removed."
+	case e.KeptBytes > 0:
+		return "Its body is kept. A change to spec.extract parses it again with no request; a redrive fetches it again."
+	case e.MayHaveActed:
+		return "Nothing, since the server may have acted on it. Only a redrive that names the reason " + e.Cause.Reason + " sends it again."
+	}
+	return "Nothing, until a redrive puts it back in the queue."
+}

@@ -1,0 +1,101 @@
+package readout
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/frontier"
+	"crawloperator.dev/operator/internal/engine/store/ledger"
+	"crawloperator.dev/operator/internal/engine/web/fetch"
+)
+
+// Outcome is where one URL stands, and how it got there.
+type Outcome struct {
+	URL string `json:"url"`
+	// Method is empty for GET.
+	Method     string            `json:"method,omitempty"`
+	FinalURL   string            `json:"finalURL,omitempty"`
+	State      v1alpha1.URLState `json:"state"`
+	Category   v1alpha1.Category `json:"category,omitempty"`
+	Reason     string            `json:"reason,omitempty"`
+	Detail     string            `json:"detail,omitempty"`
+	StatusCode int               `json:"statusCode,omitempty"`
+	Attempts   int               `json:"attempts"`
+	FoundOn    string            `json:"foundOn,omitempty"`
+	Meta       json.RawMessage   `json:"meta,omitempty"`
+	// Headers and Body are the request's own, from its row.
+	Headers         map[string]string `json:"headers,omitempty"`
+	Body            string            `json:"body,omitempty"`
+	NextAttemptTime time.Time         `json:"nextAttemptTime,omitzero"`
+	BodyKept        bool              `json:"bodyKept,omitempty"`
+	History         []Attempt         `json:"history,omitempty"`
+}
+
+// Attempt is one try at a URL.
+type Attempt struct {
+	Time       time.Time         `json:"time"`
+	StatusCode int               `json:"statusCode,omitempty"`
+	Category   v1alpha1.Category `json:"category,omitempty"`
+	Reason     string            `json:"reason,omitempty"`
+	Detail     string            `json:"detail,omitempty"`
+	// Rule is the RetryPolicy's rule that classified it, if not a built-in one.
+	Rule           string `json:"rule,omitempty"`
+	DurationMillis int64  `json:"durationMillis"`
+	// Next is what was decided after a failure, and Why the grounds.
+	Next string `json:"next,omitempty"`
+	Why  string `json:"why,omitempty"`
+}
+
+// Line sums up the attempt, with its time in UTC.
+func (a Attempt) Line() string {
+	words := []string{a.Time.UTC().Format(time.TimeOnly)}
+	if a.Category != "" {
+		words = append(words, string(a.Category)+"/"+a.Reason)
+	}
+	if a.StatusCode != 0 {
+		words = append(words, strconv.Itoa(a.StatusCode))
+	}
+	line := fmt.Sprintf("%s in %s", strings.Join(words, " "), time.Duration(a.DurationMillis)*time.Millisecond)
+	if line = strings.Replace(line, " in 0s", " in 0ms", 1); a.Next != "" {
+		line += ", " + a.Next
+	}
+	return line
+}
+
+func attemptOf(a *ledger.Attempt) Attempt {
+	return Attempt{
+		Time: a.Time(), StatusCode: a.Status, Category: a.Cause.Category, Reason: a.Cause.Reason, Detail: a.Cause.Detail,
+		Rule: a.Rule, DurationMillis: a.DurationMillis, Next: a.Next, Why: a.Why,
+	}
+}
+
+func outcomeOf(e *ledger.Entry) *Outcome {
+	o := &Outcome{
+		URL: e.URL, Method: e.Method, FinalURL: e.FinalURL, State: e.State,
+		Category: e.Cause.Category, Reason: e.Cause.Reason, Detail: e.Cause.Detail, Attempts: len(e.History),
+		FoundOn: e.FoundOn, Meta: e.Meta, Headers: shownHeaders(e.Headers), Body: string(e.Body), BodyKept: e.KeptBytes > 0,
+	}
+	if e.Method == ledger.BadLine {
+		o.Method = ""
+	}
+	if e.Place.Lane == frontier.Retry {
+		o.NextAttemptTime = time.Unix(0, e.Place.Due).UTC().Round(time.Millisecond)
+	}
+	for i := range e.History {
+		o.History, o.StatusCode = append(o.History, attemptOf(&e.History[i])), e.History[i].Status
+	}
+	return o
+}
+
+func shownHeaders(headers map[string]string) map[string]string {
+	for name := range headers {
+		if fetch.Sensitive(name) {
+			headers[name] = "(hidden)"
+		}
+	}
+	return headers
+}

@@ -1,0 +1,58 @@
+// Package readout answers questions about a run from its folder: its progress, its outcomes and its results.
+package readout
+
+import (
+	"errors"
+	"sync"
+
+	"crawloperator.dev/operator/internal/engine/store/ledger"
+	"crawloperator.dev/operator/internal/engine/web/fetch"
+)
+
+// Run reads what one run has committed. It is safe for concurrent use.
+type Run struct {
+	dir   string
+	files fetch.Files
+	owned bool
+
+	mu    sync.RWMutex
+	store *ledger.Store
+}
+
+// Open opens a run that no process is crawling. Files gives the bucket's Secret, and may be nil.
+func Open(dir string, files fetch.Files) (*Run, error) {
+	store, err := ledger.OpenStore(dir)
+	if err != nil {
+		return nil, err
+	}
+	return &Run{dir: dir, files: files, owned: true, store: store}, nil
+}
+
+// Over reads a run whose store the caller has open, and closes after the Run.
+func Over(store *ledger.Store, dir string, files fetch.Files) *Run {
+	return &Run{dir: dir, files: files, store: store}
+}
+
+// Close makes later reads fail.
+func (r *Run) Close() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	store := r.store
+	r.store = nil
+	if store == nil || !r.owned {
+		return nil
+	}
+	return store.Close()
+}
+
+// view calls read with the last commit. It must not block, so that a slow client cannot hold up Close.
+func (r *Run) view(read func(v *ledger.View)) error {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	if r.store == nil {
+		return errors.New("the run was closed")
+	}
+	v := r.store.View()
+	read(v)
+	return v.Close()
+}

@@ -1,0 +1,161 @@
+package serve
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/readout"
+	"crawloperator.dev/operator/internal/engine/store/output"
+)
+
+// batchSize is about how many bytes of outcomes share a frame.
+const batchSize = 64 << 10
+
+type query func(ctx context.Context, r *readout.Run, q url.Values, emit emitFunc) error
+
+// NewServer returns the server of v. It has no authentication: listen only where reaching it is proof of access.
+func NewServer(v *Volume) *http.Server {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /v1/runs", func(w http.ResponseWriter, r *http.Request) {
+		answer(w, r, func(emit emitFunc) error {
+			runs, err := v.Runs()
+			if err != nil {
+				return err
+			}
+			return emitJSON(runs, emit)
+		})
+	})
+	for name, q := range map[string]query{
+		"progress": progress, "results": results, "outcomes": outcomes, "explain": explain, "body": keptBody,
+	} {
+		mux.HandleFunc("GET /v1/runs/{run}/"+name, v.handler(q))
+	}
+	return &http.Server{Handler: mux, ReadHeaderTimeout: time.Minute}
+}
+
+func (v *Volume) handler(q query) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		answer(w, r, func(emit emitFunc) error {
+			n, err := strconv.ParseInt(r.PathValue("run"), 10, 32)
+			if err != nil {
+				return ErrNoRun
+			}
+			return v.read(r.Context(), int32(n), func(ctx context.Context, run *readout.Run) error {
+				// A client that has stopped reading, such as a pager, must not hold the engine up.
+				control := http.NewResponseController(w)
+				defer context.AfterFunc(ctx, func() { _ = control.SetWriteDeadline(time.Now()) })()
+				return q(ctx, run, r.URL.Query(), emit)
+			})
+		})
+	}
+}
+
+func answer(w http.ResponseWriter, r *http.Request, produce func(emitFunc) error) {
+	w.Header().Set("Content-Type", "application/octet-stream")
+	var out io.Writer = w
+	flush := http.NewResponseController(w).Flush
+	if r.Header.Get("Accept-Encoding") == "gzip" {
+		w.Header().Set("Content-Encoding", "gzip")
+		packer, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // Only an unknown level fails.
+		defer packer.Close()
+		send := flush
+		out, flush = packer, func() error { return errors.Join(packer.Flush(), send()) }
+	}
+	var mu sync.Mutex
+	stop := beating(&mu, func() {
+		_, _ = io.WriteString(out, "\n") // The next frame meets any error too.
+		_ = flush()
+	})
+	err := produce(func(data []byte, next output.Cursor) error {
+		mu.Lock()
+		defer mu.Unlock()
+		return frame{Next: next}.write(out, data)
+	})
+	stop()
+	_ = lastFrame(err).write(out, nil) // A client that misses it asks again.
+}
+
+func emitJSON[T any](value T, emit emitFunc) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return emit(data, "")
+}
+
+func progress(_ context.Context, r *readout.Run, _ url.Values, emit emitFunc) error {
+	p, err := r.Progress()
+	if err != nil {
+		return err
+	}
+	return emitJSON(p, emit)
+}
+
+func results(ctx context.Context, r *readout.Run, q url.Values, emit emitFunc) error {
+	kind := output.Records
+	if output.Kind(q.Get("kind")) == output.WARC {
+		kind = output.WARC
+	}
+	for _, name := range q["secret"] {
+		// In a pod the name becomes a path.
+		if len(validation.IsDNS1123Subdomain(name)) > 0 {
+			return fmt.Errorf("%q is not a Secret's name", name)
+		}
+	}
+	return r.Results(ctx, q["secret"], kind, output.Cursor(q.Get("from")), emit)
+}
+
+func outcomes(ctx context.Context, r *readout.Run, q url.Values, emit emitFunc) error {
+	filter := readout.Filter{
+		State: api.URLState(q.Get("state")), Category: api.Category(q.Get("category")), Host: q.Get("host"),
+	}
+	var batch bytes.Buffer
+	encoder := json.NewEncoder(&batch)
+	encoder.SetEscapeHTML(false)
+	cursor := output.Cursor(q.Get("from"))
+	err := r.Outcomes(ctx, filter, cursor, func(o *readout.Outcome, next output.Cursor) error {
+		cursor = next
+		if err := encoder.Encode(o); err != nil || batch.Len() < batchSize {
+			return err
+		}
+		defer batch.Reset()
+		return emit(batch.Bytes(), cursor)
+	})
+	if err != nil || batch.Len() == 0 {
+		return err
+	}
+	return emit(batch.Bytes(), cursor)
+}
+
+func explain(ctx context.Context, r *readout.Run, q url.Values, emit emitFunc) error {
+	found, err := r.Explain(ctx, q.Get("url"))
+	if err != nil {
+		return err
+	}
+	return emitJSON(found, emit)
+}
+
+func keptBody(ctx context.Context, r *readout.Run, q url.Values, emit emitFunc) error {
+	body, err := r.KeptBody(ctx, q.Get("url"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return ErrNoBody
+	}
+	if err != nil {
+		return err
+	}
+	return emit(body, "")
+}

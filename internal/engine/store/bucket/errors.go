@@ -1,0 +1,107 @@
+package bucket
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"cloud.google.com/go/storage"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+	"golang.org/x/oauth2"
+	"google.golang.org/api/googleapi"
+
+	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/failure"
+	"crawloperator.dev/operator/internal/text/configvalue"
+	"crawloperator.dev/operator/internal/text/safetext"
+)
+
+// The reasons of a bucket's failures.
+const (
+	// NotFound is Permanent: the object or the bucket does not exist.
+	NotFound = "NotFound"
+	// AccessDenied is Auth.
+	AccessDenied = "AccessDenied"
+	// Unavailable is Network, and covers everything else.
+	Unavailable = "BucketUnavailable"
+)
+
+// explain gives a store's status and error code but not its message, which may repeat what was sent.
+func (b *Bucket) explain(ctx context.Context, verb, key string, err error) *failure.Failure {
+	status, code := answer(err)
+	cause := strings.TrimSpace(fmt.Sprintf("the store answered %d %s", status, code))
+	category, reason := api.Network, Unavailable
+	switch {
+	case ctx.Err() != nil:
+		cause = context.Cause(ctx).Error()
+	case status == http.StatusNotFound:
+		category, reason = api.Permanent, NotFound
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		category, reason = api.Auth, AccessDenied
+		cause += "; check the Secret's keys and what they may do"
+	case status < http.StatusMultipleChoices:
+		// A request's URL can hold a token.
+		if failed, ok := errors.AsType[*url.Error](err); ok {
+			err = failed.Err
+		}
+		cause = err.Error()
+	}
+	return failure.New(category, reason, "%s %s/%s: %s", verb, b.name, safetext.Line(key, 256), b.clean(cause))
+}
+
+// answer returns the HTTP status and error code behind err, or 0 if the store gave none. gocloud.dev's own codes
+// will not do: they call a refusal by GCS and a failed DNS look-up of Azure "not found".
+func answer(err error) (status int, code string) {
+	if e, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && e.Response != nil && e.Response.Response != nil {
+		if coded, ok := errors.AsType[smithy.APIError](err); ok {
+			code = coded.ErrorCode()
+		}
+		return e.HTTPStatusCode(), code
+	}
+	if e, ok := errors.AsType[*azcore.ResponseError](err); ok {
+		return e.StatusCode, e.ErrorCode
+	}
+	if e, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+		status = e.Response.StatusCode
+		if status < http.StatusInternalServerError && status != http.StatusTooManyRequests {
+			status = http.StatusUnauthorized
+		}
+		return status, "to the request for a token"
+	}
+	if e, ok := errors.AsType[*googleapi.Error](err); ok {
+		return e.Code, http.StatusText(e.Code)
+	}
+	if errors.Is(err, storage.ErrObjectNotExist) {
+		return http.StatusNotFound, http.StatusText(http.StatusNotFound)
+	}
+	return 0, ""
+}
+
+// secretValues lists a Secret's keys in the forms in which an SDK's error could show them.
+func secretValues(secret map[string][]byte) []string {
+	var values []string
+	for _, store := range stores {
+		for _, key := range store.keys {
+			values = append(values, configvalue.Word(secret[key]))
+		}
+	}
+	sas, _ := url.ParseQuery(strings.TrimPrefix(configvalue.Word(secret[sasKey]), "?"))
+	return append(values, sas.Get("sig"), url.QueryEscape(sas.Get("sig")))
+}
+
+// clean returns message as one line without the Secret's keys.
+func (b *Bucket) clean(message string) string {
+	// A shorter value is no key of any store, and hiding it would take ordinary words apart.
+	const shortestKey = 8
+	for _, value := range b.secrets {
+		if len(value) >= shortestKey {
+			message = strings.ReplaceAll(message, value, "[hidden]")
+		}
+	}
+	return safetext.Line(message, 400)
+}

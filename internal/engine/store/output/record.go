@@ -1,0 +1,84 @@
+// Package output encodes a crawl's results, keeps them in segments on the volume, moves those to a bucket and
+// reads them back from either place.
+package output
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/json"
+	"strconv"
+	"time"
+
+	"crawloperator.dev/operator/internal/text/safetext"
+)
+
+// Record is one line of the results.
+type Record struct {
+	URL, FinalURL string
+	StatusCode    int
+	FetchedAt     time.Time
+	Run           int32
+	Attempts      int
+	// Meta and Fields are compact, valid JSON. They are left out when empty.
+	Meta, Fields json.RawMessage
+	// HasBody adds ContentType and Body: as "body" if BodyIsText, else as "bodyBase64".
+	HasBody     bool
+	ContentType string
+	Body        []byte
+	BodyIsText  bool
+}
+
+const (
+	attemptsKey = `,"attempts":`
+	metaKey     = `,"meta":`
+)
+
+// AppendJSON appends the record as one line, with its newline.
+func (r *Record) AppendJSON(dst []byte) []byte {
+	dst = safetext.AppendJSONBytes(append(dst, `{"url":`...), []byte(r.URL))
+	dst = safetext.AppendJSONBytes(append(dst, `,"finalURL":`...), []byte(r.FinalURL))
+	dst = strconv.AppendInt(append(dst, `,"statusCode":`...), int64(r.StatusCode), 10)
+	dst = r.FetchedAt.UTC().AppendFormat(append(dst, `,"fetchedAt":"`...), time.RFC3339)
+	dst = strconv.AppendInt(append(dst, `","run":`...), int64(r.Run), 10)
+	dst = strconv.AppendInt(append(dst, attemptsKey...), int64(r.Attempts), 10)
+	dst = appendMember(dst, metaKey, r.Meta)
+	dst = appendMember(dst, `,"fields":`, r.Fields)
+	if r.HasBody {
+		dst = safetext.AppendJSONBytes(append(dst, `,"contentType":`...), []byte(r.ContentType))
+		if r.BodyIsText {
+			dst = safetext.AppendJSONBytes(append(dst, `,"body":`...), r.Body)
+		} else {
+			dst = append(base64.StdEncoding.AppendEncode(append(dst, `,"bodyBase64":"`...), r.Body), '"')
+		}
+	}
+	return append(dst, "}\n"...)
+}
+
+// WithMeta appends lines, which AppendJSON wrote, with their meta replaced. An empty meta removes it.
+func WithMeta(dst, lines []byte, meta json.RawMessage) []byte {
+	for line := range bytes.Lines(lines) {
+		// Only strings and numbers come earlier, and a string's quotes are escaped, so the first match is the key.
+		_, rest, _ := bytes.Cut(line, []byte(attemptsKey))
+		rest = bytes.TrimLeft(rest, "0123456789")
+		dst = appendMember(append(dst, line[:len(line)-len(rest)]...), metaKey, meta)
+		if old, ok := bytes.CutPrefix(rest, []byte(metaKey)); ok {
+			rest = afterValue(old)
+		}
+		dst = append(dst, rest...)
+	}
+	return dst
+}
+
+// afterValue returns what follows the valid JSON value at the start of p.
+func afterValue(p []byte) []byte {
+	var value json.RawMessage
+	_ = json.NewDecoder(bytes.NewReader(p)).Decode(&value)
+	return p[len(value):]
+}
+
+func appendMember(dst []byte, key string, value json.RawMessage) []byte {
+	if len(value) == 0 {
+		return dst
+	}
+	return append(append(dst, key...), value...)
+}

@@ -1,0 +1,95 @@
+package output
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"crawloperator.dev/operator/internal/engine/store/durable"
+)
+
+// Kind is what a log holds.
+type Kind string
+
+// The kinds.
+const (
+	Records Kind = "records"
+	WARC    Kind = "warc"
+)
+
+// Position is the end of a log. Its zero value is an empty log.
+type Position struct {
+	// Segment is the number of the segment that is open for writing. All earlier ones are sealed.
+	Segment int `json:"segment"`
+	// Offset is that segment's length in bytes.
+	Offset int64 `json:"offset"`
+}
+
+// receiptSuffix ends the name of the file that stands in for an uploaded segment.
+const receiptSuffix = ".uploaded"
+
+// object describes a file in a bucket. It is both a segment's receipt and an entry of a manifest.
+type object struct {
+	Bucket string `json:"bucket"`
+	Key    string `json:"key"`
+	Bytes  int64  `json:"bytes"`
+	SHA256 string `json:"sha256"`
+}
+
+func (k Kind) extension() string {
+	if k == WARC {
+		return ".warc.gz"
+	}
+	return ".jsonl.gz"
+}
+
+func (k Kind) path(dir string, segment int) string {
+	return filepath.Join(dir, fmt.Sprintf("%s-%06d%s", k, segment, k.extension()))
+}
+
+// inventory returns the numbers of the segments that are on the volume, and of those that have a receipt.
+// A segment is in both if its upload was cut short just before its removal.
+func (k Kind) inventory(dir string) (local, uploaded map[int]bool, err error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, err
+	}
+	local, uploaded = map[int]bool{}, map[int]bool{}
+	for _, entry := range entries {
+		name, isReceipt := strings.CutSuffix(entry.Name(), receiptSuffix)
+		n, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(name, string(k)+"-"), k.extension()))
+		switch {
+		case err != nil || name != k.path("", n):
+		case isReceipt:
+			uploaded[n] = true
+		default:
+			local[n] = true
+		}
+	}
+	return local, uploaded, nil
+}
+
+func readReceipt(segmentPath string) (object, error) {
+	var o object
+	data, err := os.ReadFile(segmentPath + receiptSuffix)
+	if err != nil {
+		return o, err
+	}
+	if err := json.Unmarshal(data, &o); err != nil {
+		return o, fmt.Errorf("%s%s is damaged: %w", segmentPath, receiptSuffix, err)
+	}
+	return o, nil
+}
+
+func writeReceipt(segmentPath string, o object) error {
+	data, err := json.Marshal(o)
+	if err != nil {
+		return err
+	}
+	return durable.WriteFile(segmentPath+receiptSuffix, data, fileMode)
+}

@@ -1,0 +1,149 @@
+package output
+
+import (
+	"bytes"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/klauspost/compress/gzip"
+	"github.com/nlnwa/gowarc/v3"
+
+	"crawloperator.dev/operator/internal/engine/web/fetch"
+)
+
+// Exchange is one request and its response.
+type Exchange struct {
+	// URL is absolute and normalised.
+	URL, Method   string
+	RequestHeader http.Header
+	RequestBody   []byte
+	Proto         string
+	Status        int
+	Header        http.Header
+	// Body is decoded.
+	Body []byte
+	// Truncated is set if Body is only the start of what the server sent.
+	Truncated bool
+	Time      time.Time
+}
+
+var (
+	// wireHeaders describe the bytes on the wire, which are not the bytes stored.
+	wireHeaders = []string{
+		"content-length", "content-encoding", "transfer-encoding", "trailer",
+		"content-md5", "digest", "content-digest", "repr-digest", "host",
+	}
+
+	compressors = sync.Pool{New: func() any { return newCompressor(nil) }}
+	// builderLock is needed because gowarc sets a global of the uuid package for each new builder.
+	builderLock sync.Mutex
+)
+
+// AppendWARC appends a request record and a response record of WARC 1.1, each as a gzip member.
+func (e *Exchange) AppendWARC(dst []byte) ([]byte, error) {
+	out := bytes.NewBuffer(dst)
+	requestID, responseID := newRecordID(), newRecordID()
+
+	request := e.newRecord(gowarc.Request, requestID)
+	request.AddWarcHeader(gowarc.WarcConcurrentTo, responseID)
+	if err := writeRecord(out, request, e.requestHead(), e.RequestBody); err != nil {
+		return dst, fmt.Errorf("archiving the request: %w", err)
+	}
+
+	response := e.newRecord(gowarc.Response, responseID)
+	if e.Proto == "HTTP/2.0" {
+		response.AddWarcHeader("WARC-Protocol", "h2")
+	}
+	if e.Truncated {
+		response.AddWarcHeader(gowarc.WarcTruncated, "length")
+	}
+	if err := writeRecord(out, response, e.responseHead(), e.Body); err != nil {
+		return dst, fmt.Errorf("archiving the response: %w", err)
+	}
+	return out.Bytes(), nil
+}
+
+func newRecordID() string {
+	return "<" + uuid.Must(uuid.NewRandomFromReader(rand.Reader)).URN() + ">"
+}
+
+func (e *Exchange) newRecord(kind gowarc.RecordType, id string) gowarc.WarcRecordBuilder {
+	builderLock.Lock()
+	// A fetcher has no folder for temporary files, so the builder must never spill to one.
+	b := gowarc.NewRecordBuilder(kind, gowarc.WithAddMissingDigest(true), gowarc.WithBufferMaxMemBytes(math.MaxInt32))
+	builderLock.Unlock()
+	b.AddWarcHeader(gowarc.WarcRecordID, id)
+	b.AddWarcHeaderTime(gowarc.WarcDate, e.Time.UTC().Truncate(time.Millisecond))
+	b.AddWarcHeader(gowarc.WarcTargetURI, e.URL)
+	b.AddWarcHeader(gowarc.ContentType, "application/http;msgtype="+kind.String())
+	return b
+}
+
+func writeRecord(out io.Writer, b gowarc.WarcRecordBuilder, head, body []byte) error {
+	for _, part := range [][]byte{head, body} {
+		if _, err := b.Write(part); err != nil {
+			return errors.Join(err, b.Close())
+		}
+	}
+	// Build's warnings are about what the site sent, which an archive keeps as it is.
+	record, _, err := b.Build()
+	if err != nil {
+		return err
+	}
+	zip := compressors.Get().(*gzip.Writer)
+	zip.Reset(out)
+	_, _, err = gowarc.NewMarshaler().Marshal(zip, record, 0)
+	err = errors.Join(err, zip.Close(), record.Close())
+	zip.Reset(nil)
+	compressors.Put(zip)
+	return err
+}
+
+func (e *Exchange) requestHead() []byte {
+	_, rest, _ := strings.Cut(e.URL, "://")
+	host, target, _ := strings.Cut(rest, "/")
+	header := storedHeader(e.RequestHeader)
+	if len(e.RequestBody) > 0 {
+		header.Set("Content-Length", strconv.Itoa(len(e.RequestBody)))
+		// A request's body is stored as it was sent.
+		header["Content-Encoding"] = e.RequestHeader["Content-Encoding"]
+	}
+	return head(fmt.Sprintf("%s /%s HTTP/1.1\r\nHost: %s", e.Method, target, host), header)
+}
+
+// responseHead writes HTTP/2 as HTTP/1.1, which is the only syntax that WARC readers know.
+func (e *Exchange) responseHead() []byte {
+	proto := "HTTP/1.1"
+	if e.Proto == "HTTP/1.0" {
+		proto = e.Proto
+	}
+	header := storedHeader(e.Header)
+	header.Set("Content-Length", strconv.Itoa(len(e.Body)))
+	return head(fmt.Sprintf("%s %03d %s", proto, e.Status, http.StatusText(e.Status)), header)
+}
+
+func storedHeader(h http.Header) http.Header {
+	stored := make(http.Header, len(h)+1)
+	for name, values := range h {
+		if !fetch.Sensitive(name) && !slices.Contains(wireHeaders, strings.ToLower(name)) {
+			stored[name] = values
+		}
+	}
+	return stored
+}
+
+func head(start string, header http.Header) []byte {
+	b := bytes.NewBufferString(start + "\r\n")
+	_ = header.Write(b) // A bytes.Buffer does not fail.
+	return append(b.Bytes(), "\r\n"...)
+}

@@ -1,0 +1,207 @@
+package extract
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	validation "k8s.io/apimachinery/pkg/util/validation/field"
+
+	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/web/extract/jsondoc"
+	"crawloperator.dev/operator/internal/engine/web/extract/markup"
+	"crawloperator.dev/operator/internal/engine/web/robots"
+	"crawloperator.dev/operator/internal/text/exprcost"
+	"crawloperator.dev/operator/internal/text/safetext"
+)
+
+// Rules is a job's extract, follow and paginate, compiled. It is safe for concurrent use.
+type Rules struct {
+	entries  []*entry
+	follow   *follow
+	paginate *paginate
+	// unmatched is for pages that no entry applies to.
+	unmatched *reading
+}
+
+// Compile checks and compiles the rules of a crawl whose defaults are filled in. Its error is a *field.Error.
+func Compile(crawl *v1alpha1.Crawl) (*Rules, error) {
+	var c compiler
+	spec := validation.NewPath("spec")
+	r := &Rules{}
+	for i := range crawl.Extract {
+		r.entries = append(r.entries, c.entry(spec.Child("extract").Index(i), &crawl.Extract[i]))
+	}
+	if crawl.Follow != nil {
+		r.follow = c.follow(spec.Child("follow"), crawl.Follow, crawl.Request.UserAgent)
+	}
+	if crawl.Paginate != nil {
+		r.paginate = c.paginate(spec.Child("paginate"), crawl.Paginate)
+	}
+	if c.err != nil {
+		return nil, c.err
+	}
+	r.unmatched = r.newReading(nil)
+	for _, e := range r.entries {
+		e.reading = r.newReading(e.treeSelectors)
+	}
+	return r, nil
+}
+
+// compiler keeps the first error, so that its methods need not return one.
+type compiler struct {
+	err    *validation.Error
+	budget exprcost.Meter
+}
+
+// affords takes the budget's verdict on an expression.
+func (c *compiler) affords(at *validation.Path, refusal error) bool {
+	if refusal != nil {
+		c.err = cmp.Or(c.err, validation.Forbidden(at, refusal.Error()))
+	}
+	return refusal == nil
+}
+
+func (c *compiler) refuse(at *validation.Path, value, problem string) {
+	c.err = cmp.Or(c.err, validation.Invalid(at, value, problem))
+}
+
+// pattern returns nil for an empty pattern.
+func (c *compiler) pattern(at *validation.Path, source string) *regexp.Regexp {
+	if source == "" || !c.affords(at, c.budget.Pattern(source)) {
+		return nil
+	}
+	re, err := regexp.Compile(source)
+	if err != nil {
+		c.refuse(at, source, "not an RE2 regular expression: "+err.Error())
+	}
+	return re
+}
+
+func (c *compiler) selector(at *validation.Path, spec v1alpha1.Selector) *selector {
+	s := &selector{source: spec.CSS + spec.XPath + spec.JSONPath}
+	var err error
+	switch s.source {
+	case "":
+		c.err = cmp.Or(c.err, validation.Required(at, "needs a selector"))
+	case spec.CSS:
+		if !c.affords(at.Child("css"), c.budget.CSS(s.source)) {
+			break
+		}
+		if s.css, err = CompileCSS(s.source); err != nil {
+			c.refuse(at.Child("css"), s.source, "not a CSS selector: "+err.Error()+cssHint(s.source))
+		}
+	case spec.XPath:
+		if !c.affords(at.Child("xpath"), c.budget.XPath(s.source)) {
+			break
+		}
+		if s.xpath, err = markup.CompileXPath(s.source); err != nil {
+			c.refuse(at.Child("xpath"), s.source, "not an XPath 1.0 expression: "+err.Error())
+		}
+	case spec.JSONPath:
+		if s.path, err = jsondoc.CompilePath(s.source); err != nil {
+			c.refuse(at.Child("jsonPath"), s.source, "not an RFC 9535 JSONPath, such as $.items[*].id: "+err.Error())
+		}
+	default:
+		c.err = cmp.Or(c.err, validation.Forbidden(at, "takes only one selector"))
+	}
+	return s
+}
+
+// cssHint helps those who come from Scrapy.
+func cssHint(source string) string {
+	if strings.Contains(source, "::text") || strings.Contains(source, "::attr") {
+		return "; leave out ::text, and set attribute in place of ::attr"
+	}
+	return ""
+}
+
+func (c *compiler) entry(at *validation.Path, spec *v1alpha1.Extract) *entry {
+	e := &entry{urlPattern: c.pattern(at.Child("urlPattern"), spec.URLPattern), allowEmpty: spec.AllowEmpty}
+	if spec.JSON != nil {
+		e.embedded = c.selector(at.Child("json"), v1alpha1.Selector{CSS: spec.JSON.CSS, XPath: spec.JSON.XPath})
+		e.treeSelectors = append(e.treeSelectors, e.embedded)
+	}
+	if spec.Each != nil {
+		e.each = c.selector(at.Child("each"), *spec.Each)
+		e.note(e.each)
+	}
+	for i := range spec.Fields {
+		at := at.Child("fields").Index(i)
+		f := c.field(at, spec.Fields[i], e.each)
+		if slices.ContainsFunc(e.fields, func(other *field) bool { return other.Name == f.Name }) {
+			c.err = cmp.Or(c.err, validation.Duplicate(at.Child("name"), f.Name))
+		}
+		e.fields = append(e.fields, f)
+		if f.Selector != (v1alpha1.Selector{}) {
+			e.note(f.selector)
+		}
+	}
+	if e.embedded == nil && e.readsJSON && len(e.treeSelectors) > 0 {
+		c.err = cmp.Or(c.err, validation.Required(at.Child("json"),
+			"jsonPath is mixed with css or xpath, so json must say which elements hold the JSON"))
+	}
+	if e.embedded != nil && !e.readsJSON {
+		c.refuse(at.Child("json"), e.embedded.source, "has no effect, since neither each nor a field has a jsonPath")
+	}
+	return e
+}
+
+func (c *compiler) field(at *validation.Path, spec v1alpha1.Field, each *selector) *field {
+	f := &field{
+		Field:   spec,
+		pattern: c.pattern(at.Child("pattern"), spec.Pattern),
+		key:     append(safetext.AppendJSON(nil, spec.Name), ':'),
+	}
+	// Without a selector, a field reads the match of each itself.
+	itself := each != nil && f.Selector == (v1alpha1.Selector{})
+	if itself && each.path != nil {
+		f.JSONPath, itself = "$", false
+	}
+	if itself {
+		f.selector = &selector{source: each.source}
+	} else {
+		f.selector = c.selector(at, f.Selector)
+	}
+	if f.Type == "" && (f.JSONPath == "" || f.pattern != nil) {
+		f.Type = v1alpha1.StringField
+	}
+	if f.Attribute != "" && f.JSONPath != "" {
+		c.refuse(at.Child("attribute"), f.Attribute, "JSON has no attributes; use it with css or xpath")
+	}
+	if f.DecimalMark != "" && f.Type != v1alpha1.NumberField {
+		c.refuse(at.Child("decimalMark"), f.DecimalMark, "needs type: Number")
+	}
+	return f
+}
+
+func (c *compiler) follow(at *validation.Path, spec *v1alpha1.Follow, userAgent string) *follow {
+	f := &follow{css: c.selector(at, v1alpha1.Selector{CSS: spec.CSS}), robotName: robots.NameOf(userAgent)}
+	if spec.JSONPath != "" {
+		f.path = c.selector(at, v1alpha1.Selector{JSONPath: spec.JSONPath})
+	}
+	for i, source := range spec.Include {
+		f.include = append(f.include, c.pattern(at.Child("include").Index(i), source))
+	}
+	for i, source := range spec.Exclude {
+		f.exclude = append(f.exclude, c.pattern(at.Child("exclude").Index(i), source))
+	}
+	return f
+}
+
+func (c *compiler) paginate(at *validation.Path, spec *v1alpha1.Paginate) *paginate {
+	p := &paginate{urlPattern: c.pattern(at.Child("urlPattern"), spec.URLPattern), queryParam: spec.QueryParam}
+	if spec.LinkHeader == (spec.CSS+spec.JSONPath != "") {
+		c.err = cmp.Or(c.err, validation.Required(at, "needs exactly one of css, jsonPath and linkHeader"))
+	}
+	if !spec.LinkHeader {
+		p.selector = c.selector(at, v1alpha1.Selector{CSS: spec.CSS, JSONPath: spec.JSONPath})
+	}
+	return p
+}
+
+// matchesURL treats no pattern as one that matches every URL.
+func matchesURL(pattern *regexp.Regexp, url string) bool {
+	return pattern == nil || pattern.MatchString(url)
+}

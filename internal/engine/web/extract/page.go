@@ -1,0 +1,143 @@
+// Package extract reads fetched pages: their records, their links, their next page, and whether they are whole.
+package extract
+
+import (
+	"bytes"
+	"errors"
+	"net/http"
+	"time"
+
+	"golang.org/x/net/html"
+
+	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/failure"
+	"crawloperator.dev/operator/internal/engine/web/extract/jsondoc"
+	"crawloperator.dev/operator/internal/engine/web/extract/markup"
+	"crawloperator.dev/operator/internal/engine/web/weburl"
+	"crawloperator.dev/operator/internal/text/safetext"
+)
+
+// selectorTime is how long all the selectors of one page may run. Ordinary ones need a second on the largest pages.
+const selectorTime = 30 * time.Second
+
+// Page is a response. It is decoded and parsed only when needed, and once. It is for one goroutine, and it never
+// changes the body.
+type Page struct {
+	url     weburl.URL
+	header  http.Header
+	body    []byte
+	charset string
+
+	content *content
+	tree    *html.Node
+	json    *jsondoc.Value
+	view    *view
+	search  markup.Search
+	// xmlErr is the XML parser's verdict. It becomes parseErr only if a rule needs the tree, not when Ending asks.
+	xmlErr   error
+	parseErr *failure.Failure
+}
+
+// NewPage returns the page that u answered with. charset, if set, overrides what the page declares.
+func NewPage(u weburl.URL, header http.Header, body []byte, charset string) *Page {
+	return &Page{url: u, header: header, body: body, charset: charset, search: markup.Search{Limit: selectorTime}}
+}
+
+// Text returns the body as UTF-8. ok is false if it is not text, or if some of its bytes mean nothing in its
+// charset. A body that is already UTF-8 is returned as it is.
+func (p *Page) Text() (utf8 []byte, ok bool) {
+	c := p.decoded()
+	if c.format == binaryFormat || c.lossy {
+		return nil, false
+	}
+	return c.text, true
+}
+
+// Cost is an upper estimate of the bytes of memory that parsing the page takes, short of pages built to
+// defeat it.
+func (p *Page) Cost() int64 {
+	// A tag makes an element and a text node, a brace makes a map, and so on.
+	cost := 8<<10 + 6*len(p.body)
+	count := func(mark byte) int { return bytes.Count(p.body, []byte{mark}) }
+	if p.decoded().format == jsonFormat {
+		cost += 500*count('{') + 100*(count(':')+count(',')+count('['))
+	} else {
+		cost += 300*count('<') + 120*count('=')
+	}
+	return int64(cost)
+}
+
+// Unreadable returns why the page could not be parsed as HTML or XML, or searched for links in any format, if that was
+// tried. It tells a page that has no links from one whose links could not be read.
+func (p *Page) Unreadable() *failure.Failure { return p.parseErr }
+
+// wholeTree parses all of an HTML or XML page.
+func (p *Page) wholeTree() (*html.Node, *failure.Failure) {
+	if p.tree != nil || p.parseErr != nil {
+		return p.tree, p.parseErr
+	}
+	var err error
+	switch c := p.decoded(); c.format {
+	case htmlFormat:
+		p.tree, err = markup.ParseHTML(c.source())
+	case xmlFormat:
+		err = p.parseXML()
+	default:
+		return nil, structural(ReasonWrongContent, "css and xpath need HTML or XML, but the page is %s", p.describe())
+	}
+	if err != nil {
+		p.parseErr = parseFailure(ReasonInvalidXML, err)
+	}
+	return p.tree, p.parseErr
+}
+
+func (p *Page) parseXML() error {
+	if p.tree == nil && p.xmlErr == nil {
+		p.tree, p.xmlErr = markup.ParseXML(p.decoded().source())
+	}
+	return p.xmlErr
+}
+
+// wholeJSON parses a page that is JSON, whatever type it declares.
+func (p *Page) wholeJSON() (jsondoc.Value, *failure.Failure) {
+	if p.json != nil {
+		return *p.json, nil
+	}
+	c := p.decoded()
+	if c.format != jsonFormat && len(c.source()) > 0 {
+		reason := ReasonInvalidJSON
+		if c.format == binaryFormat {
+			reason = ReasonWrongContent
+		}
+		return jsondoc.Value{}, structural(reason, "jsonPath needs JSON, but the page is %s", p.describe())
+	}
+	root, err := jsondoc.Parse(c.source())
+	if err != nil {
+		return root, parseFailure(ReasonInvalidJSON, err)
+	}
+	p.json = &root
+	return root, nil
+}
+
+// findInJSON returns what a JSONPath finds in a page that is JSON.
+func (p *Page) findInJSON(s *selector) ([]match, *failure.Failure) {
+	root, f := p.wholeJSON()
+	if f != nil {
+		return nil, f
+	}
+	return s.findAll(scope{documents: []jsondoc.Value{root}}, &p.search)
+}
+
+// parseFailure gives a parser's or a selector's error its category; reason is for text that is not well formed.
+func parseFailure(reason string, err error) *failure.Failure {
+	switch {
+	case errors.Is(err, markup.ErrTooDeep), errors.Is(err, jsondoc.ErrTooDeep):
+		return failure.New(v1alpha1.Permanent, ReasonTooDeep, "%v", err)
+	case errors.Is(err, markup.ErrTooSlow), errors.Is(err, markup.ErrTooTangled), errors.Is(err, jsondoc.ErrTooMany):
+		return failure.New(v1alpha1.Permanent, ReasonTooComplex, "%v", err)
+	case errors.Is(err, markup.ErrCut):
+		// A reason that the engine retries when the page ends early.
+		reason = ReasonNoMatch
+	}
+	return structural(reason, "the page cannot be parsed: %s", safetext.Line(err.Error(), 200))
+}

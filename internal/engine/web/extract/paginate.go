@@ -1,0 +1,168 @@
+package extract
+
+import (
+	"errors"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"crawloperator.dev/operator/internal/engine/failure"
+	"crawloperator.dev/operator/internal/engine/web/extract/markup"
+	"crawloperator.dev/operator/internal/engine/web/weburl"
+	"crawloperator.dev/operator/internal/text/safetext"
+)
+
+// paginate is spec.paginate. Without a selector it reads the Link header.
+type paginate struct {
+	urlPattern *regexp.Regexp
+	selector   *selector
+	queryParam string
+}
+
+// pointer is a value that names the next page.
+type pointer struct {
+	text string
+	// isLink is set when the value is a URL for sure, as an href is.
+	isLink bool
+}
+
+// Paginates reports whether the page at u is one of a chain.
+func (r *Rules) Paginates(u weburl.URL) bool {
+	return r.paginate != nil && matchesURL(r.paginate.urlPattern, u.String())
+}
+
+// NextPage returns the page after p; ok is false if p is the last. A page that cannot be read, or whose value
+// cannot be used, is a failure.
+func (r *Rules) NextPage(p *Page) (next weburl.URL, ok bool, f *failure.Failure) {
+	if !r.Paginates(p.url) {
+		return next, false, nil
+	}
+	defer contain(&f)
+	pointers, base, f := r.pointers(p)
+	if f != nil {
+		return next, false, f
+	}
+	var found weburl.URL
+	for i, pointer := range pointers {
+		u, f := r.paginate.target(pointer, base, p.url)
+		if f != nil {
+			return next, false, f
+		}
+		if i > 0 && u != found {
+			return next, false, structural(ReasonBadNextPage, "paginate finds different next pages, %s and %s; select only one",
+				quote(found.String()), quote(u.String()))
+		}
+		found = u
+	}
+	return found, len(pointers) > 0, nil
+}
+
+func (r *Rules) pointers(p *Page) (found []pointer, base weburl.URL, f *failure.Failure) {
+	s := r.paginate.selector
+	if s == nil {
+		found, f = nextInLinkHeader(strings.Join(p.header.Values("Link"), ","))
+		return found, p.url, f
+	}
+	if s.path != nil {
+		matches, f := p.findInJSON(s)
+		if f == nil {
+			found, f = nextInJSON(matches)
+		}
+		return found, p.url, f
+	}
+	v, f := r.viewOf(p)
+	if f != nil {
+		return nil, base, f
+	}
+	matches, f := s.findAll(scope{element: v.root}, &p.search)
+	if f == nil && len(matches) == 0 && p.Ending() == Cut {
+		f = structural(ReasonNoMatch, "the page stops early, so its link to the next page may be lost")
+	}
+	for _, m := range matches {
+		if pointer := nextInElement(m, p.decoded().format == xmlFormat); pointer.text != "" {
+			found = append(found, pointer)
+		} else if pointer.isLink {
+			f = structural(ReasonBadNextPage,
+				"paginate's %s matches an element with no link; if that marks the last page, add [href] to the selector", quote(s.source))
+		}
+	}
+	return found, v.base, f
+}
+
+var (
+	linkValue = regexp.MustCompile(`<([^<>]*)>((?:[^<"]|"(?:[^"\\]|\\.)*")*)`)
+	linkParam = regexp.MustCompile(`;\s*([^\s=;,]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^;,]*))`)
+)
+
+func nextInLinkHeader(header string) (found []pointer, f *failure.Failure) {
+	if before, _, _ := strings.Cut(header, "<"); strings.Contains(before, "next") {
+		return nil, structural(ReasonBadNextPage, "the Link header lacks the < and > around its URL")
+	}
+	for _, link := range linkValue.FindAllStringSubmatch(header, -1) {
+		for _, param := range linkParam.FindAllStringSubmatch(link[2], -1) {
+			if strings.EqualFold(param[1], "rel") && hasWord(strings.Trim(param[2]+param[3], "'"), "next") {
+				found = append(found, pointer{link[1], true})
+			}
+		}
+	}
+	return found, nil
+}
+
+func nextInJSON(matches []match) (found []pointer, f *failure.Failure) {
+	for _, m := range matches {
+		v := m.value
+		switch text := v.Text(); {
+		case v.IsString() && text != "", v.IsNumber():
+			found = append(found, pointer{text: text})
+		case !v.IsNull() && text != "" && text != "false":
+			return nil, structural(ReasonBadNextPage, "paginate finds %s, which is neither a URL nor a cursor", quote(text))
+		}
+	}
+	return found, nil
+}
+
+// nextInElement takes an element's link, a form field's value, or the text of an XML element. Only the last two
+// mark the end by being empty: an HTML element without a link may be a button that a script acts on.
+func nextInElement(m match, isXML bool) pointer {
+	if href, ok := markup.Attribute(m.element, "href"); ok {
+		return pointer{strings.TrimSpace(href), true}
+	}
+	for _, name := range []string{"value", "content"} {
+		if value, ok := markup.Attribute(m.element, name); ok {
+			return pointer{text: value}
+		}
+	}
+	if isXML {
+		return pointer{text: strings.TrimSpace(m.text(false))}
+	}
+	return pointer{isLink: true}
+}
+
+func (pg *paginate) target(p pointer, base, current weburl.URL) (weburl.URL, *failure.Failure) {
+	u, err := pg.resolve(p, base, current)
+	if err != nil {
+		return u, structural(ReasonBadNextPage, "paginate finds %s: %s", quote(weburl.Redact(p.text)), safetext.Line(err.Error(), 200))
+	}
+	return u, nil
+}
+
+func (pg *paginate) resolve(p pointer, base, current weburl.URL) (weburl.URL, error) {
+	switch {
+	case pg.queryParam != "" && !p.isLink:
+		return current.WithQueryParam(pg.queryParam, p.text)
+	case strings.HasPrefix(p.text, "#"):
+		return weburl.URL{}, errors.New("it leads to no other page; if that marks the last one, leave it out of the selector")
+	case !p.isLink && !strings.ContainsAny(p.text, "/?."):
+		return weburl.URL{}, errors.New("it is not a URL; if it is a cursor or a page number, set queryParam")
+	}
+	u, err := base.Resolve(p.text)
+	if err != nil || pg.queryParam == "" {
+		return u, err
+	}
+	_, query, _ := strings.Cut(u.RequestURI(), "?")
+	values, _ := url.ParseQuery(query) // The other parameters may be malformed.
+	if !values.Has(pg.queryParam) {
+		return u, errors.New("it is a link without the parameter " + pg.queryParam + "; remove queryParam to follow it")
+	}
+	return current.WithQueryParam(pg.queryParam, values.Get(pg.queryParam))
+}

@@ -1,0 +1,202 @@
+package extract
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"golang.org/x/net/html"
+
+	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/failure"
+	"crawloperator.dev/operator/internal/engine/web/extract/jsondoc"
+	"crawloperator.dev/operator/internal/engine/web/weburl"
+)
+
+// entry is one entry of spec.extract.
+type entry struct {
+	urlPattern     *regexp.Regexp
+	embedded, each *selector
+	allowEmpty     bool
+	fields         []*field
+	// treeSelectors are those above that are CSS or XPath.
+	treeSelectors []*selector
+	readsJSON     bool
+	reading       *reading
+}
+
+func (e *entry) note(s *selector) {
+	if s.path != nil {
+		e.readsJSON = true
+	} else {
+		e.treeSelectors = append(e.treeSelectors, s)
+	}
+}
+
+func (r *Rules) entryFor(u weburl.URL) *entry {
+	for _, e := range r.entries {
+		if matchesURL(e.urlPattern, u.String()) {
+			return e
+		}
+	}
+	return nil
+}
+
+// Extracts reports whether an entry of spec.extract applies to the page at a URL.
+func (r *Rules) Extracts(u weburl.URL) bool { return r.entryFor(u) != nil }
+
+// Records returns the fields of each of the page's records, as a JSON object. matched is false when no entry of
+// spec.extract applies to the page. A page gives all its records or none.
+func (r *Rules) Records(p *Page) (fields []json.RawMessage, matched bool, f *failure.Failure) {
+	e := r.entryFor(p.url)
+	if e == nil {
+		return nil, false, nil
+	}
+	defer contain(&f)
+	matched = true
+	// Nested matches repeat their text, so records could otherwise be hundreds of times the size of the page.
+	x := extraction{entry: e, page: p, base: p.url, allowance: 16<<20 + 4*len(p.body)}
+	top, f := x.open(r)
+	if f == nil {
+		fields, f = x.records(top)
+	}
+	return fields, matched, f
+}
+
+// extraction is the work of one entry on one page.
+type extraction struct {
+	*entry
+	page *Page
+	base weburl.URL
+	// allowance is how many more bytes of text may be read.
+	allowance int
+}
+
+func (x *extraction) spend(bytes int) *failure.Failure {
+	if x.allowance -= bytes; x.allowance < 0 {
+		return failure.New(v1alpha1.Permanent, failure.TooLarge,
+			"the fields hold over 16 MiB more than four times the page; use selectors that do not match inside one another")
+	}
+	return nil
+}
+
+// open parses the page as the entry needs it.
+func (x *extraction) open(r *Rules) (scope, *failure.Failure) {
+	if len(x.treeSelectors) == 0 {
+		root, f := x.page.wholeJSON()
+		return scope{documents: []jsondoc.Value{root}}, f
+	}
+	v, f := r.viewOf(x.page)
+	if f != nil {
+		return scope{}, f
+	}
+	x.base = v.base
+	if x.each != nil && x.each.path == nil {
+		return scope{element: v.root}, nil
+	}
+	return x.within(v.root)
+}
+
+// within returns the scope of an element, with the JSON embedded in it. One broken block among several is passed over.
+func (x *extraction) within(element *html.Node) (scope, *failure.Failure) {
+	in := scope{element: element}
+	if x.embedded == nil {
+		return in, nil
+	}
+	blocks, f := x.embedded.findAll(in, &x.page.search)
+	if f != nil {
+		return in, f
+	}
+	var broken error
+	for _, block := range blocks {
+		source := block.text(false)
+		if f := x.spend(len(source)); f != nil {
+			return in, f
+		}
+		if document, err := parseEmbedded(source); err != nil {
+			broken = err
+		} else {
+			in.documents = append(in.documents, document)
+		}
+	}
+	if broken != nil && len(in.documents) == 0 {
+		return in, parseFailure(ReasonInvalidJSON, broken)
+	}
+	return in, nil
+}
+
+// jsonWrapping is what templates put around JSON in a script: comment marks, CDATA marks and a semicolon.
+var jsonWrapping = regexp.MustCompile(`^(?:\s|<!--|<!\[CDATA\[|//|/\*|\*/)+|(?:\s|;|-->|\]\]>|//|/\*|\*/)+$`)
+
+// parseEmbedded also accepts that wrapping, and line breaks inside strings, which are common in JSON-LD.
+func parseEmbedded(source string) (jsondoc.Value, error) {
+	v, err := jsondoc.Parse([]byte(source))
+	if err == nil {
+		return v, nil
+	}
+	source = strings.Map(func(r rune) rune { return max(r, ' ') }, source)
+	if v, again := jsondoc.Parse([]byte(jsonWrapping.ReplaceAllString(source, ""))); again == nil {
+		return v, nil
+	}
+	return v, err
+}
+
+func (x *extraction) records(top scope) ([]json.RawMessage, *failure.Failure) {
+	if x.each == nil {
+		record, f := x.record(top)
+		if f != nil {
+			return nil, f
+		}
+		return []json.RawMessage{record}, nil
+	}
+	matches, f := x.each.findAll(top, &x.page.search)
+	if f != nil {
+		return nil, f
+	}
+	// An unfinished page would otherwise pass for a shorter list.
+	if x.page.Ending() == Cut {
+		return nil, structural(ReasonNoMatch, "the page stops early, so matches of each %s may be lost", quote(x.each.source))
+	}
+	if len(matches) == 0 && !x.allowEmpty {
+		return nil, structural(ReasonNoMatch, "each %s matches nothing; set allowEmpty if a page may have no items",
+			quote(x.each.source))
+	}
+	records := make([]json.RawMessage, len(matches))
+	for i, m := range matches {
+		if records[i], f = x.item(top, m); f != nil {
+			f.Detail = fmt.Sprintf("match %d of each: %s", i+1, f.Detail)
+			return nil, f
+		}
+	}
+	return records, nil
+}
+
+// item returns the record of one match of each.
+func (x *extraction) item(top scope, m match) (json.RawMessage, *failure.Failure) {
+	if x.each.path != nil {
+		return x.record(scope{element: top.element, documents: []jsondoc.Value{m.value}})
+	}
+	if m.element == nil {
+		return nil, structural(ReasonWrongType, "%s is not an element", quote(m.text(false)))
+	}
+	in, f := x.within(m.element)
+	if f != nil {
+		return nil, f
+	}
+	return x.record(in)
+}
+
+func (x *extraction) record(in scope) (json.RawMessage, *failure.Failure) {
+	record := append(make([]byte, 0, 128), '{')
+	for i, field := range x.fields {
+		if i > 0 {
+			record = append(record, ',')
+		}
+		var f *failure.Failure
+		if record, f = x.appendField(append(record, field.key...), field, in); f != nil {
+			return nil, f
+		}
+	}
+	return append(record, '}'), x.spend(len(record))
+}

@@ -1,0 +1,80 @@
+package extract
+
+import (
+	"encoding/json"
+
+	"golang.org/x/net/html"
+
+	"crawloperator.dev/operator/internal/engine/failure"
+	"crawloperator.dev/operator/internal/engine/web/extract/jsondoc"
+	"crawloperator.dev/operator/internal/engine/web/extract/markup"
+)
+
+// selector is CSS, XPath or JSONPath. With none of them it selects the element that is its scope.
+type selector struct {
+	source string
+	css    *CSS
+	xpath  *markup.XPath
+	path   *jsondoc.Path
+}
+
+// match is one thing that a selector finds: an element, or else a JSON value, which is also how XPath's strings,
+// numbers and Booleans are held.
+type match struct {
+	element *html.Node
+	value   jsondoc.Value
+}
+
+// scope is where selectors look: the page, or one match of each.
+type scope struct {
+	element *html.Node
+	// documents are what $ stands for, in turn.
+	documents []jsondoc.Value
+}
+
+// find passes the matches to yield until it returns false.
+func (s *selector) find(in scope, search *markup.Search, yield func(match) bool) *failure.Failure {
+	var err error
+	switch {
+	case s.css != nil:
+		err = markup.Select(in.element, s.css.group, search, func(n *html.Node) bool { return yield(match{element: n}) })
+	case s.xpath != nil:
+		err = s.xpath.Select(in.element, search, func(r markup.Result) bool { return yield(xpathMatch(r)) })
+	case s.path == nil:
+		yield(match{element: in.element})
+	default:
+		err = s.path.Select(in.documents, search, func(v jsondoc.Value) bool { return yield(match{value: v}) })
+	}
+	if err != nil {
+		return parseFailure(ReasonSelectorFailed, err)
+	}
+	return nil
+}
+
+func (s *selector) findAll(in scope, search *markup.Search) (matches []match, f *failure.Failure) {
+	f = s.find(in, search, func(m match) bool {
+		matches = append(matches, m)
+		return true
+	})
+	return matches, f
+}
+
+func xpathMatch(r markup.Result) match {
+	switch {
+	case r.Element != nil:
+		return match{element: r.Element}
+	case !r.Literal:
+		return match{value: jsondoc.Scalar(r.Text)}
+	case r.Text == "true" || r.Text == "false":
+		return match{value: jsondoc.Scalar(r.Text == "true")}
+	}
+	return match{value: jsondoc.Scalar(json.Number(r.Text))}
+}
+
+// text is the match's text, with white space as it was.
+func (m match) text(splitDigits bool) string {
+	if m.element != nil {
+		return markup.Text(m.element, splitDigits)
+	}
+	return m.value.Text()
+}

@@ -1,0 +1,149 @@
+// Package fetch makes one HTTP request and reads its response. It never follows a redirect, retries or judges a status.
+package fetch
+
+import (
+	"context"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/web/fetch/cookie"
+	"crawloperator.dev/operator/internal/engine/web/fetch/credential"
+	"crawloperator.dev/operator/internal/engine/web/fetch/proxy"
+	"crawloperator.dev/operator/internal/engine/web/weburl"
+)
+
+// Files gives the ConfigMaps and Secrets that a job names: mounted volumes, or the manifests of a local run.
+type Files interface {
+	ConfigMap(name, key string) ([]byte, error)
+	Secret(name string) (map[string][]byte, error)
+}
+
+// Options configure a Client.
+type Options struct {
+	// Crawl has its defaults filled in.
+	Crawl *v1alpha1.Crawl
+	// ClusterNetworks is the manager's list of private networks. An address must be in it and in the job's.
+	ClusterNetworks []string
+	// Local is set for a run with no cluster, where only the job's list counts.
+	Local bool
+	Files Files
+	// Concurrency sizes the pool of idle connections.
+	Concurrency  int
+	ProxyBackoff proxy.Backoff
+	// Bodies bounds the memory for bodies. It is required.
+	Bodies *BodyMemory
+}
+
+// Exit identifies a proxy or, for a gateway, a session. Zero is none.
+type Exit uint32
+
+// Request is one request.
+type Request struct {
+	URL    weburl.URL
+	Method string
+	// Headers are set over the job's.
+	Headers map[string]string
+	Body    []byte
+	// Prefer is the exit to use if it is healthy, as for a redirect's next hop.
+	Prefer Exit
+	// Avoid is the exit to leave if there is another, as for a retry.
+	Avoid Exit
+	// CrossOrigin says that a site chose the URL and not the user, so sensitive headers are left out.
+	CrossOrigin bool
+	// HeadOnly says that only the status matters: the start of the body is read, and trouble with it is no failure.
+	HeadOnly bool
+}
+
+// Response is what came of a Request. After a failure it has what is known.
+type Response struct {
+	Status int
+	Proto  string
+	// Header is as the server sent it, so Content-Encoding and Content-Length do not describe Body.
+	Header http.Header
+	// Body is decoded and whole. For a status outside 2xx, or HeadOnly, it may be only the start.
+	Body []byte
+	// Delimited says that the body's end was marked, and not merely the connection closing.
+	Delimited bool
+	// Partial says that Body is only the start.
+	Partial bool
+	// RequestHeader is what was sent, without credentials or cookies. It is filled only for a job that writes WARC.
+	RequestHeader http.Header
+	SentAt        time.Time
+	Exit          Exit
+	// Authenticated says that the request carried credentials from a Secret.
+	Authenticated bool
+
+	buffer *buffer
+	claim  claim
+	lease  proxy.Lease
+	grant  *credential.Grant
+}
+
+// Release gives back the memory of Body, which must not be used afterwards. The other fields stay valid.
+func (r *Response) Release() {
+	r.buffer.recycle()
+	r.claim.shrink(0)
+	r.Body, r.buffer = nil, nil
+}
+
+// Client makes a job's requests. It is safe for concurrent use.
+type Client struct {
+	// lifetime bounds the requests for tokens.
+	lifetime context.Context
+	end      context.CancelFunc
+	egress   *proxy.Egress
+	proxies  *proxy.Pool
+	cookies  *cookie.Jar
+
+	updating sync.Mutex
+	settings atomic.Pointer[settings]
+}
+
+// New returns a Client. Its error names the Secret or ConfigMap at fault, and shows none of its contents.
+func New(o Options) (*Client, error) {
+	egress, err := proxy.EgressFromEnvironment()
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{egress: egress, proxies: proxy.NewPool(), cookies: cookie.NewJar()}
+	c.lifetime, c.end = context.WithCancel(context.Background())
+	c.settings.Store(&settings{})
+	if err := c.Update(o); err != nil {
+		c.end()
+		return nil, err
+	}
+	return c, nil
+}
+
+// Close closes idle connections and ends requests for tokens.
+func (c *Client) Close() {
+	c.end()
+	c.settings.Load().conns.Close()
+}
+
+// HasProxies reports whether the job has proxies of its own.
+func (c *Client) HasProxies() bool { return len(c.settings.Load().proxies) > 0 }
+
+// RotateProxy reports that the site blocked the request or, if not blocked, that it failed on the way.
+func (c *Client) RotateProxy(r *Response, blocked bool) {
+	if r.lease.Address != nil {
+		c.proxies.Rotate(r.lease, blocked, r.SentAt, time.Now())
+	}
+}
+
+// Served reports that r was a good page.
+func (c *Client) Served(r *Response) {
+	if r.lease.Address != nil {
+		c.proxies.Served(r.lease, r.SentAt)
+	}
+}
+
+// RefreshCredentials drops the token that r was sent with, unless it has been replaced already. It never waits.
+func (c *Client) RefreshCredentials(r *Response) {
+	if r.grant != nil {
+		r.grant.Reject()
+	}
+}

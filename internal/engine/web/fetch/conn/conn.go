@@ -1,0 +1,92 @@
+// Package conn opens and reuses HTTP connections, directly or through proxies, and names what goes wrong on them.
+//
+// It stands on http.ClientConn and not on http.Transport's pool, which sends a request again unasked when a
+// connection breaks. A connection carries one request at a time, also in HTTP/2, so its fate is that request's alone.
+package conn
+
+import (
+	"container/list"
+	"context"
+	"net/http"
+	"net/http/httptrace"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"crawloperator.dev/operator/internal/engine/failure"
+	"crawloperator.dev/operator/internal/engine/web/fetch/proxy"
+	"crawloperator.dev/operator/internal/engine/web/weburl"
+)
+
+// Route is where a connection leads, and by which of the job's proxies.
+type Route struct {
+	URL  weburl.URL
+	Via  *proxy.Address // nil without job proxies
+	Exit uint32
+}
+
+// Failure is a failure on a Route.
+type Failure struct {
+	failure.Failure
+	// ProxyDown is set when a proxy failed before it could know which site was wanted.
+	ProxyDown bool
+}
+
+// Conn is one connection.
+type Conn struct {
+	client *http.ClientConn
+	wire   *wire
+	// forwarder is the proxy that reads the requests, for plain HTTP. It is nil when they go to the site unread.
+	forwarder *proxy.Address
+	trace     httptrace.ClientTrace
+	answered  atomic.Bool
+
+	key       key
+	reused    bool
+	spent     bool
+	idleSince time.Time
+	idleAt    *list.Element
+}
+
+func (c *Conn) close() {
+	// The socket goes first, so that closing never waits on a peer that does not read.
+	_ = c.wire.Close()
+	_ = c.client.Close()
+}
+
+// roundTrip sends r once. After a failure the connection is closed; untouched says that it wrote nothing.
+func (c *Conn) roundTrip(ctx context.Context, u weburl.URL, r *Request) (_ *http.Response, _ *Failure, untouched bool) {
+	c.answered.Store(false)
+	writes := c.wire.writes.Load()
+	response, err := c.client.RoundTrip(r.build(httptrace.WithClientTrace(ctx, &c.trace), u, c.forwarder))
+	switch {
+	case err != nil:
+		// Once the socket is closed, the count of writes is final.
+		c.close()
+		f := c.headFailure(ctx, err)
+		untouched = c.wire.writes.Load() == writes
+		f.Unsent = f.Unsent || untouched
+		return nil, f, untouched
+	case c.forwarder != nil && wantsProxyLogin(response):
+		c.close()
+		_ = response.Body.Close()
+		// A site can answer 407 too, and must not put the proxy out of use for others.
+		f := loginRefused(c.forwarder)
+		f.ProxyDown = false
+		return nil, f, false
+	case response.StatusCode == http.StatusSwitchingProtocols:
+		// What follows is not HTTP, and no deadline would apply to reading it.
+		c.close()
+		response.Body = http.NoBody
+	}
+	// Some proxies close after every response without saying so, and the next request would cross that close.
+	c.spent = c.forwarder != nil && !httpguts.HeaderValuesContainsToken(response.Header["Connection"], "keep-alive")
+	return response, nil, false
+}
+
+// wantsProxyLogin also knows Tinyproxy's answer to a wrong password, which would pass for the site's own 401.
+func wantsProxyLogin(r *http.Response) bool {
+	return r.StatusCode == http.StatusProxyAuthRequired ||
+		r.StatusCode == http.StatusUnauthorized && r.Header.Get("WWW-Authenticate") == `Basic realm="Tinyproxy"`
+}

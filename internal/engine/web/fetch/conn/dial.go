@@ -1,0 +1,189 @@
+package conn
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"net"
+	"net/http"
+	"net/netip"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"crawloperator.dev/operator/internal/engine/web/fetch/guard"
+	"crawloperator.dev/operator/internal/engine/web/fetch/proxy"
+	"crawloperator.dev/operator/internal/engine/web/weburl"
+)
+
+const (
+	maxHeadBytes = 256 << 10
+	// readBuffer lets a small page arrive in one system call.
+	readBuffer = 16 << 10
+	// receiveWindow is what an HTTP/2 server can make us hold of a body that waits for memory.
+	receiveWindow = 256 << 10
+	maxFrameBytes = 16 << 10
+	lookupTimeout = 2 * time.Second
+)
+
+// Dialer opens connections.
+type Dialer struct {
+	Guard  *guard.Guard
+	Egress *proxy.Egress
+	Roots  *x509.CertPool // nil: the system's
+}
+
+func (d *Dialer) dial(ctx context.Context, route Route) (*Conn, *Failure) {
+	site := hostPort(route.URL)
+	hops := d.hops(route, site)
+	if f := d.checkProxied(ctx, hops, site); f != nil {
+		return nil, f
+	}
+	socket, f := d.connectFirst(ctx, hops, site, route.Via)
+	if f != nil {
+		return nil, f
+	}
+	c := &Conn{wire: &wire{Conn: socket}}
+	c.trace.GotFirstResponseByte = func() { c.answered.Store(true) }
+	defer context.AfterFunc(ctx, func() { _ = socket.Close() })()
+	if f := d.establish(ctx, c, hops, route.URL); f != nil {
+		_ = socket.Close()
+		return nil, f
+	}
+	return c, nil
+}
+
+func hostPort(u weburl.URL) string {
+	switch {
+	case u.Authority() != u.Host():
+		return u.Authority()
+	case u.Scheme() == "https":
+		return u.Host() + ":443"
+	}
+	return u.Host() + ":80"
+}
+
+func hostOf(hostPort string) string {
+	return strings.Trim(hostPort[:strings.LastIndexByte(hostPort, ':')], "[]")
+}
+
+// hops lists the proxies on the way to the site. A job's own proxy is no way around the egress proxy.
+func (d *Dialer) hops(route Route, site string) []*proxy.Address {
+	var hops []*proxy.Address
+	scheme, next := route.URL.Scheme(), site
+	if route.Via != nil {
+		scheme, next = "https", route.Via.HostPort
+	}
+	for _, hop := range []*proxy.Address{d.Egress.For(scheme, next), route.Via} {
+		if hop != nil {
+			hops = append(hops, hop)
+		}
+	}
+	return hops
+}
+
+// checkProxied applies the guard to each host that a proxy will connect to for us.
+func (d *Dialer) checkProxied(ctx context.Context, hops []*proxy.Address, site string) *Failure {
+	if len(hops) == 0 {
+		return nil
+	}
+	if err := d.checkName(ctx, hostOf(site)); err != nil {
+		return connectFailure(ctx, err)
+	}
+	for _, hop := range hops[1:] {
+		if err := d.checkName(ctx, hostOf(hop.HostPort)); err != nil {
+			return unreachable(ctx, hop, err)
+		}
+	}
+	return nil
+}
+
+func (d *Dialer) checkName(ctx context.Context, host string) error {
+	var resolved []netip.Addr
+	if guard.NeedsLookup(host) {
+		ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+		defer cancel()
+		// The guard has a verdict for a name that does not resolve, too.
+		resolved, _ = net.DefaultResolver.LookupNetIP(ctx, "ip", host)
+	}
+	return d.Guard.CheckProxied(host, resolved)
+}
+
+// connectFirst opens the socket: to the first proxy, or else to the site. Only the egress proxy is not guarded.
+func (d *Dialer) connectFirst(ctx context.Context, hops []*proxy.Address, site string, jobs *proxy.Address) (net.Conn, *Failure) {
+	if len(hops) == 0 {
+		socket, err := d.connect(ctx, site, true)
+		if err != nil {
+			return nil, connectFailure(ctx, err)
+		}
+		return socket, nil
+	}
+	socket, err := d.connect(ctx, hops[0].HostPort, hops[0] == jobs)
+	if err != nil {
+		return nil, unreachable(ctx, hops[0], err)
+	}
+	return socket, nil
+}
+
+var errAllowedAddressesFailed = errors.New("no allowed address of the host took the connection")
+
+// connect checks each address as it is about to be dialled, so that no later DNS answer can differ from the checked one.
+func (d *Dialer) connect(ctx context.Context, address string, guarded bool) (net.Conn, error) {
+	// Connections are never idle for long, so keep-alive probes would only cost system calls.
+	dialer := net.Dialer{KeepAlive: -1}
+	var anyAllowed atomic.Bool
+	if guarded {
+		dialer.Control = func(_, resolved string, _ syscall.RawConn) error {
+			target, err := netip.ParseAddrPort(resolved)
+			if err != nil {
+				return err
+			}
+			if err := d.Guard.Check(target.Addr()); err != nil {
+				return err
+			}
+			anyAllowed.Store(true)
+			return nil
+		}
+	}
+	socket, err := dialer.DialContext(ctx, "tcp", address)
+	if _, refused := errors.AsType[*guard.Refusal](err); refused && anyAllowed.Load() {
+		// Only the first address's error is reported, and a refusal would be final.
+		return nil, errAllowedAddressesFailed
+	}
+	return socket, err
+}
+
+// establish takes c's socket through the proxies and TLS, and starts HTTP on it.
+func (d *Dialer) establish(ctx context.Context, c *Conn, hops []*proxy.Address, u weburl.URL) *Failure {
+	stream, f := d.traverse(ctx, c, hops, u)
+	if f != nil {
+		return f
+	}
+	var err error
+	if u.Scheme() == "https" {
+		if stream, err = d.handshake(ctx, stream, hostPort(u), "h2", "http/1.1"); err != nil {
+			return handshakeFailure(ctx, err)
+		}
+	}
+	ready := func(context.Context, string, string) (net.Conn, error) { return stream, nil }
+	transport := &http.Transport{
+		DialContext:            ready,
+		DialTLSContext:         ready,
+		ForceAttemptHTTP2:      true,
+		DisableCompression:     true,
+		MaxResponseHeaderBytes: maxHeadBytes,
+		ReadBufferSize:         readBuffer,
+		HTTP2:                  &http.HTTP2Config{MaxReceiveBufferPerStream: receiveWindow, MaxReadFrameSize: maxFrameBytes},
+	}
+	if c.client, err = transport.NewClientConn(ctx, u.Scheme(), hostPort(u)); err != nil {
+		return networkFailure(ctx, err, "while connecting")
+	}
+	return nil
+}
+
+func (d *Dialer) handshake(ctx context.Context, stream net.Conn, hostPort string, protocols ...string) (net.Conn, error) {
+	secured := tls.Client(stream, &tls.Config{ServerName: hostOf(hostPort), RootCAs: d.Roots, NextProtos: protocols})
+	return secured, secured.HandshakeContext(ctx)
+}

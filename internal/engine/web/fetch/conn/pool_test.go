@@ -1,0 +1,118 @@
+package conn
+
+import (
+	"crypto/x509"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"crawloperator.dev/operator/internal/engine/web/fetch/guard"
+	"crawloperator.dev/operator/internal/engine/web/fetch/proxy"
+	"crawloperator.dev/operator/internal/engine/web/weburl"
+)
+
+type fixture struct {
+	*httptest.Server
+	pool     *Pool
+	route    Route
+	requests atomic.Int64
+}
+
+func newFixture(t *testing.T, protocol string, size int) *fixture {
+	f := &fixture{}
+	f.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { f.requests.Add(1) }))
+	dialer := &Dialer{Roots: x509.NewCertPool()}
+	if f.EnableHTTP2 = protocol == "h2"; protocol == "http" {
+		f.Start()
+	} else {
+		f.StartTLS()
+		dialer.Roots.AddCert(f.Certificate())
+	}
+	t.Cleanup(f.Close)
+	t.Setenv("HTTP_PROXY", " ")
+	t.Setenv("HTTPS_PROXY", " ")
+	dialer.Egress, _ = proxy.EgressFromEnvironment()
+	dialer.Guard, _ = guard.New([]string{"127.0.0.0/8"}, nil, true)
+	f.route.URL, _ = weburl.Parse(f.URL)
+	f.pool = NewPool(dialer, size)
+	t.Cleanup(f.pool.Close)
+	return f
+}
+
+func (f *fixture) send(t *testing.T, method string) *Conn {
+	t.Helper()
+	c, response, failed := f.pool.Send(t.Context(), f.route, &Request{Method: method, Header: http.Header{}})
+	if failed != nil {
+		t.Fatal(failed)
+	}
+	_, _ = io.Copy(io.Discard, response.Body)
+	_ = response.Body.Close()
+	f.pool.Put(c, Finished)
+	return c
+}
+
+func TestRequestThatLostTheRaceWithACloseGoesOutOnce(t *testing.T) {
+	for _, protocol := range []string{"http", "https", "h2"} {
+		f := newFixture(t, protocol, 4)
+		first := f.send(t, http.MethodGet)
+		// The connection still looks usable, but refuses the write.
+		first.wire.ending.Store(true)
+		second := f.send(t, http.MethodPost)
+
+		// Here the server closes after the connection was chosen.
+		if f.pool.take(second.key, http.MethodGet) != second {
+			t.Fatal("the connection was not kept")
+		}
+		f.CloseClientConnections()
+		for second.client.Err() == nil {
+			time.Sleep(time.Millisecond)
+		}
+		_, failed, untouched := second.roundTrip(t.Context(), f.route.URL, &Request{Method: http.MethodPost, Header: http.Header{}}) //nolint:bodyclose // It fails.
+		if failed == nil || !failed.Unsent || !untouched || f.requests.Load() != 2 {
+			t.Errorf("%s: got %v, untouched %t, after %d requests", protocol, failed, untouched, f.requests.Load())
+		}
+	}
+}
+
+func TestIdleConnectionsAreBoundedOverAllRoutes(t *testing.T) {
+	f := newFixture(t, "http", 8)
+	var conns []*Conn
+	for exit := range uint32(200) {
+		f.route.Exit = exit
+		conns = append(conns, f.send(t, http.MethodGet))
+	}
+	for i, c := range conns[:200-8] {
+		if c.client.Err() == nil {
+			t.Errorf("connection %d is still open", i)
+		}
+	}
+	f.pool.mu.Lock()
+	f.pool.trimAndUnlock(time.Now().Add(maxIdle))
+	if len(f.pool.byKey) != 0 || conns[199].client.Err() == nil {
+		t.Error("old connections are kept")
+	}
+}
+
+func TestPostTakesOnlyAFreshConnection(t *testing.T) {
+	f := newFixture(t, "http", 4)
+	first := f.send(t, http.MethodGet)
+	first.idleSince = first.idleSince.Add(-maxIdleUnsafe)
+	if f.send(t, http.MethodPost) == first {
+		t.Error("the POST went on a connection that the server may be closing")
+	}
+}
+
+func TestLackOfSocketsIsBlameless(t *testing.T) {
+	err := &net.OpError{Op: "dial", Err: os.NewSyscallError("socket", syscall.EMFILE)}
+	for _, f := range []*Failure{connectFailure(t.Context(), err), unreachable(t.Context(), &proxy.Address{}, err)} {
+		if f.Reason != LocalNetwork || !f.Blameless || f.ProxyDown {
+			t.Errorf("got %+v", *f)
+		}
+	}
+}

@@ -1,0 +1,214 @@
+package conn
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+	"syscall"
+
+	"golang.org/x/net/http2"
+
+	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/failure"
+	"crawloperator.dev/operator/internal/engine/web/fetch/guard"
+	"crawloperator.dev/operator/internal/engine/web/fetch/proxy"
+)
+
+// The reasons that this package gives, beside failure.NoSuchHost and failure.AddressNotAllowed.
+const (
+	BadCertificate    = "BadCertificate"
+	BodyCut           = "BodyCut"
+	Canceled          = "Canceled"
+	ConnectFailed     = "ConnectFailed"
+	ConnectionClosed  = "ConnectionClosed"
+	ConnectionRefused = "ConnectionRefused"
+	ConnectionReset   = "ConnectionReset"
+	DNSFailure        = "DNSFailure"
+	LocalNetwork      = "LocalNetwork"
+	MalformedResponse = "MalformedResponse"
+	NotTLS            = "NotTLS"
+	ProxyAuthRequired = "ProxyAuthRequired"
+	ProxyRefused      = "ProxyRefused"
+	ProxyUnreachable  = "ProxyUnreachable"
+	StreamReset       = "StreamReset"
+	Timeout           = "Timeout"
+	TLSFailure        = "TLSFailure"
+)
+
+// Details here never quote an error's text, which may hold an address from a Secret or echo a request's headers.
+
+func fail(category v1alpha1.Category, reason, format string, args ...any) *Failure {
+	return &Failure{Failure: *failure.New(category, reason, format, args...)}
+}
+
+func unsent(f *Failure) *Failure {
+	f.Unsent = true
+	return f
+}
+
+func blameless(f *Failure) *Failure {
+	f.Blameless = true
+	return f
+}
+
+// recognize names an error that can end any stage of a request, or returns nil. A context that ends with
+// context.DeadlineExceeded as its cause has timed out.
+func recognize(ctx context.Context, err error, when string) *Failure {
+	network := func(reason, what string) *Failure { return fail(v1alpha1.Network, reason, "%s %s", what, when) }
+	var stream http2.StreamError
+	op, _ := errors.AsType[*net.OpError](err)
+	switch {
+	case errors.Is(context.Cause(ctx), context.DeadlineExceeded), op != nil && op.Timeout():
+		return network(Timeout, "the time ran out")
+	case ctx.Err() != nil:
+		return network(Canceled, "the request was canceled")
+	case errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE), errors.Is(err, syscall.ECONNABORTED):
+		return network(ConnectionReset, "the connection was reset")
+	case errors.As(err, &stream):
+		f := network(StreamReset, "the HTTP/2 stream was reset with "+stream.Code.String())
+		// RFC 9113, section 8.7: this code promises that the request was not processed.
+		f.Unsent = stream.Code == http2.ErrCodeRefusedStream
+		return f
+	case op != nil && (op.Op == "remote error" || op.Op == "local error"):
+		// These are crypto/tls's alerts, whose words come from a fixed table.
+		return network(TLSFailure, op.Err.Error())
+	}
+	return nil
+}
+
+func networkFailure(ctx context.Context, err error, when string) *Failure {
+	if f := recognize(ctx, err, when); f != nil {
+		return f
+	}
+	return fail(v1alpha1.Network, ConnectionClosed, "the connection was closed %s", when)
+}
+
+var localErrors = []syscall.Errno{
+	syscall.EMFILE, syscall.ENFILE, syscall.ENOBUFS, syscall.ENOMEM, syscall.EADDRNOTAVAIL, syscall.ENETDOWN, syscall.ENETUNREACH,
+}
+
+func connectFailure(ctx context.Context, err error) *Failure {
+	if refusal, ok := errors.AsType[*guard.Refusal](err); ok {
+		return fail(v1alpha1.Permanent, failure.AddressNotAllowed, "%v", refusal)
+	}
+	if dns, ok := errors.AsType[*net.DNSError](err); ok {
+		if dns.IsNotFound {
+			return fail(v1alpha1.Network, failure.NoSuchHost, "the host name does not exist")
+		}
+		// A resolver that is away looks the same as a domain whose servers are, and no URL is the cause of either.
+		return blameless(fail(v1alpha1.Network, DNSFailure, "the resolver gave no answer for the host name"))
+	}
+	if f := recognize(ctx, err, "while connecting"); f != nil {
+		return f
+	}
+	errno, ok := errors.AsType[syscall.Errno](err)
+	switch {
+	case !ok:
+		return fail(v1alpha1.Network, ConnectFailed, "no connection could be made")
+	case errno == syscall.ECONNREFUSED:
+		return fail(v1alpha1.Network, ConnectionRefused, "the connection was refused")
+	case slices.Contains(localErrors, errno):
+		return blameless(fail(v1alpha1.Network, LocalNetwork, "this machine could not open a connection: %v", errno))
+	}
+	return fail(v1alpha1.Network, ConnectFailed, "no connection could be made: %v", errno)
+}
+
+func handshakeFailure(ctx context.Context, err error) *Failure {
+	if f := peerNotTrusted(err); f != nil {
+		return f
+	}
+	const when = "during the TLS handshake"
+	if ctx.Err() != nil || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return networkFailure(ctx, err, when)
+	}
+	if f := recognize(ctx, err, when); f != nil {
+		return f
+	}
+	return fail(v1alpha1.Network, TLSFailure, "no TLS version or cipher could be agreed; TLS 1.2 or later is needed")
+}
+
+// peerNotTrusted names the TLS errors that trying again cannot cure, or returns nil.
+func peerNotTrusted(err error) *Failure {
+	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
+		return fail(v1alpha1.Permanent, NotTLS, "the port does not speak TLS; it may need http://")
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); !ok {
+		return nil
+	}
+	why := "is not valid"
+	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
+		why = "is signed by an unknown authority; for a private CA, set request.caBundle"
+	} else if _, ok := errors.AsType[x509.HostnameError](err); ok {
+		why = "is for another host name"
+	} else if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
+		why = "has expired or is not valid yet"
+	}
+	return fail(v1alpha1.Permanent, BadCertificate, "the certificate %s", why)
+}
+
+func (c *Conn) headFailure(ctx context.Context, err error) *Failure {
+	const when = "before the response came"
+	if readErr := c.wire.readErr.Load(); readErr != nil {
+		return networkFailure(ctx, errors.Join(err, *readErr), when)
+	}
+	f := networkFailure(ctx, err, when)
+	var stream http2.StreamError
+	unexplained := f.Reason == ConnectionClosed && !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, io.EOF)
+	if c.answered.Load() && (unexplained || errors.As(err, &stream) && stream.Code == http2.ErrCodeProtocol) {
+		return fail(v1alpha1.Permanent, MalformedResponse,
+			"the response's head is not valid HTTP, or is larger than %d KiB", maxHeadBytes>>10)
+	}
+	return f
+}
+
+// BodyFailure names an error in reading a response's body.
+func BodyFailure(ctx context.Context, err error) *failure.Failure {
+	f := recognize(ctx, err, "in the middle of the body")
+	if f == nil {
+		f = fail(v1alpha1.Network, BodyCut, "the body stopped before its end")
+	}
+	f.Unsent = false
+	return &f.Failure
+}
+
+// unreachable names a failure to connect to a proxy.
+func unreachable(ctx context.Context, via *proxy.Address, err error) *Failure {
+	cause := peerNotTrusted(err)
+	if cause == nil {
+		cause = connectFailure(ctx, err)
+	}
+	if cause.Reason == LocalNetwork {
+		return cause
+	}
+	f := fail(v1alpha1.Proxy, ProxyUnreachable, "%s cannot be reached: %s", via.Name, cause.Detail)
+	if refusal, ok := errors.AsType[*guard.Refusal](err); ok {
+		f = fail(v1alpha1.Proxy, failure.AddressNotAllowed, "%s %s", via.Name, refusal.Why)
+	}
+	f.ProxyDown = true
+	return f
+}
+
+func loginRefused(via *proxy.Address) *Failure {
+	f := fail(v1alpha1.Proxy, ProxyAuthRequired, "%s refused the login; check its user name and password", via.Name)
+	f.ProxyDown = true
+	return unsent(f)
+}
+
+func refusedBy(via *proxy.Address, status int) *Failure {
+	if status == http.StatusProxyAuthRequired || status == http.StatusUnauthorized {
+		return loginRefused(via)
+	}
+	return fail(v1alpha1.Proxy, ProxyRefused, "%s answered %d when asked to connect", via.Name, status)
+}
+
+func noTunnel(ctx context.Context, via *proxy.Address) *Failure {
+	if ctx.Err() != nil {
+		return fail(v1alpha1.Proxy, Timeout, "%s did not make the connection in time", via.Name)
+	}
+	return fail(v1alpha1.Proxy, ProxyRefused, "%s did not make the connection", via.Name)
+}

@@ -1,0 +1,190 @@
+package fetch
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net/http"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/failure"
+	"crawloperator.dev/operator/internal/engine/web/fetch/conn"
+	"crawloperator.dev/operator/internal/engine/web/weburl"
+)
+
+// The reasons that this package gives itself, beside failure.TooLarge.
+const (
+	BadEncoding     = "BadEncoding"
+	InvalidRequest  = "InvalidRequest"
+	UnknownEncoding = "UnknownEncoding"
+)
+
+// Do sends r at most once and reads the response. The Response is never nil, and must be released.
+func (c *Client) Do(ctx context.Context, r Request) (*Response, *failure.Failure) {
+	x := c.newExchange(ctx)
+	if f := x.begin(&r); f != nil {
+		return x.response, f
+	}
+	defer x.end()
+	switch {
+	case r.HeadOnly:
+		x.readStart(headOnlyBytes)
+	case !x.succeeded():
+		x.readStart(smallBody)
+	default:
+		if f := x.readWhole(); f != nil {
+			x.response.Release()
+			x.response.Delimited = false
+			return x.response, f
+		}
+	}
+	return x.response, nil
+}
+
+// exchange is one request on its way.
+type exchange struct {
+	client   *Client
+	settings *settings
+	response *Response
+	// caller ends when the caller gives up. The timeout's context also ends when the time runs out.
+	caller  context.Context
+	timeout timeout
+	conn    *conn.Conn
+	head    *http.Response
+	ending  conn.Ending
+	// broken is why the body could not be read from the network.
+	broken *failure.Failure
+}
+
+func (c *Client) newExchange(ctx context.Context) *exchange {
+	return &exchange{client: c, settings: c.settings.Load(), response: &Response{SentAt: time.Now()}, caller: ctx}
+}
+
+// begin sends r with its credentials and cookies, and reads the response's head. Unless it fails, end must follow.
+func (x *exchange) begin(r *Request) *failure.Failure {
+	request := conn.Request{Method: cmp.Or(r.Method, http.MethodGet), Body: r.Body}
+	// CONNECT would open a tunnel past the guard, and TRACE would echo credentials into the results.
+	if m := request.Method; !httpguts.ValidHeaderFieldName(m) || m == http.MethodConnect || m == http.MethodTrace {
+		return invalidRequest("the method %.20q cannot be used", m)
+	}
+	var err error
+	if request.Header, err = x.settings.headers.forRequest(r); err != nil {
+		return invalidRequest("%v", err)
+	}
+	if x.settings.archive {
+		x.response.RequestHeader = withoutSensitive(request.Header)
+	}
+	if f := x.authenticate(r.URL, &request); f != nil {
+		return f
+	}
+	route := x.route(r.URL, r.Prefer, r.Avoid)
+	jar := x.client.cookies
+	if cookies := jar.Header(route.Exit, r.URL, request.Header.Get("Cookie"), x.response.SentAt); cookies != "" {
+		request.Header = maps.Clone(request.Header)
+		request.Header.Set("Cookie", cookies)
+	}
+	if f := x.send(route, &request); f != nil {
+		return f
+	}
+	jar.Store(route.Exit, r.URL, x.head.Header["Set-Cookie"], x.response.SentAt)
+	return nil
+}
+
+func invalidRequest(format string, args ...any) *failure.Failure {
+	f := failure.New(v1alpha1.Permanent, InvalidRequest, format, args...)
+	f.Unsent = true
+	return f
+}
+
+func (x *exchange) authenticate(u weburl.URL, request *conn.Request) *failure.Failure {
+	login := x.settings.byOrigin[u.Origin()]
+	if login == nil {
+		return nil
+	}
+	// On a shared front end, Host decides who gets the request.
+	if host := request.Header.Get("Host"); host != "" && host != u.Authority() {
+		return invalidRequest("a request with the credentials of Secret %q cannot set the Host header", login.from.name)
+	}
+	grant, f := login.Grant(x.caller)
+	if f != nil {
+		return f
+	}
+	request.Header = maps.Clone(request.Header)
+	maps.Copy(request.Header, grant.Header)
+	for name := range grant.Header {
+		delete(x.response.RequestHeader, name)
+	}
+	x.response.grant, x.response.Authenticated, x.response.SentAt = grant, true, time.Now()
+	return nil
+}
+
+func (x *exchange) route(u weburl.URL, prefer, avoid Exit) conn.Route {
+	r := x.response
+	if len(x.settings.proxies) > 0 {
+		r.lease = x.client.proxies.Pick(weburl.Site(u.Host()), uint32(prefer), uint32(avoid), r.SentAt)
+		r.Exit = Exit(r.lease.Exit)
+	}
+	return conn.Route{URL: u, Via: r.lease.Address, Exit: r.lease.Exit}
+}
+
+func (x *exchange) send(route conn.Route, request *conn.Request) *failure.Failure {
+	r := x.response
+	x.timeout.start(x.caller, x.settings.timeout)
+	var f *conn.Failure
+	if x.conn, x.head, f = x.settings.conns.Send(x.timeout.ctx, route, request); f != nil { //nolint:bodyclose // end closes it.
+		x.timeout.stop()
+		if f.Category == v1alpha1.Proxy && x.caller.Err() == nil {
+			f.Blameless = route.Via == nil || !x.client.proxies.Failed(r.lease, f.ProxyDown, r.SentAt, time.Now())
+		}
+		return &f.Failure
+	}
+	if route.Via != nil {
+		x.client.proxies.Reached(r.lease, r.SentAt)
+	}
+	r.Status, r.Proto, r.Header = x.head.StatusCode, x.head.Proto, x.head.Header
+	if r.grant != nil {
+		dropEchoes(r.Header, r.grant.Header)
+	}
+	r.Delimited = x.head.ProtoMajor > 1 || x.length() >= 0 || len(x.head.TransferEncoding) > 0
+	return nil
+}
+
+func (x *exchange) succeeded() bool { return x.response.Status/100 == 2 }
+
+// length is how many bytes of body will come, or -1 if that is not known.
+func (x *exchange) length() int64 {
+	if x.head.Request.Method == http.MethodHead || x.head.Body == http.NoBody {
+		return 0
+	}
+	return x.head.ContentLength
+}
+
+// Read reads the body as it is on the wire.
+func (x *exchange) Read(p []byte) (int, error) {
+	n, err := x.head.Body.Read(p)
+	switch {
+	case failure.AtEnd(err):
+		x.ending = conn.Finished
+	case err != nil:
+		x.ending, x.broken = conn.Broken, conn.BodyFailure(x.timeout.ctx, err)
+	}
+	return n, err
+}
+
+// end gives the connection back. It may be called again.
+func (x *exchange) end() {
+	if x.conn == nil {
+		return
+	}
+	if x.ending != conn.Finished {
+		// Closing an unfinished HTTP/2 body would otherwise wait for the peer.
+		x.timeout.stop()
+	}
+	_ = x.head.Body.Close()
+	x.settings.conns.Put(x.conn, x.ending)
+	x.timeout.stop()
+	x.conn = nil
+}

@@ -1,0 +1,101 @@
+package fetch
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"crawloperator.dev/operator/internal/engine/web/fetch/coding"
+)
+
+// jobHeaders are shared by all requests, and never written to.
+type jobHeaders struct {
+	// bare has none of request.headers, and crossOrigin none of the sensitive ones.
+	bare, own, crossOrigin http.Header
+}
+
+func newJobHeaders(userAgent string, headers map[string]string) (jobHeaders, error) {
+	defaults := http.Header{"Accept": {"*/*"}, "Accept-Encoding": {coding.Accepted}}
+	bare, err := overlay(defaults, map[string]string{"User-Agent": userAgent})
+	if err != nil {
+		return jobHeaders{}, err
+	}
+	own, err := overlay(bare, headers)
+	return jobHeaders{bare, own, withoutSensitive(own)}, err
+}
+
+// forRequest returns the headers of r, apart from credentials and cookies. They may be shared.
+func (h jobHeaders) forRequest(r *Request) (http.Header, error) {
+	if len(r.Headers) == 0 {
+		if r.CrossOrigin {
+			return h.crossOrigin, nil
+		}
+		return h.own, nil
+	}
+	header, err := overlay(h.own, r.Headers)
+	if r.CrossOrigin {
+		header = withoutSensitive(header)
+	}
+	return header, err
+}
+
+// connectionHeaders describe one connection or the framing of a body, which are not the user's to set.
+var connectionHeaders = []string{
+	"Connection", "Content-Length", "Expect", "Keep-Alive", "Proxy-Authorization", "Proxy-Connection",
+	"Te", "Trailer", "Transfer-Encoding", "Upgrade",
+}
+
+// overlay returns a copy of base with the user's headers set over it.
+func overlay(base http.Header, headers map[string]string) (http.Header, error) {
+	header := maps.Clone(base)
+	for name, value := range headers {
+		name, value = http.CanonicalHeaderKey(strings.TrimSpace(name)), strings.TrimSpace(value)
+		switch {
+		case !httpguts.ValidHeaderFieldName(name):
+			return nil, errHeaderName
+		case !httpguts.ValidHeaderFieldValue(value), name == "Host" && !httpguts.ValidHostHeader(value):
+			return nil, fmt.Errorf("the header %.60s has a character that cannot be sent, such as a line break", name)
+		case !slices.Contains(connectionHeaders, name):
+			header[name] = []string{value}
+		}
+	}
+	return header, nil
+}
+
+// It does not quote the name, which may be a whole line with a token in it.
+var errHeaderName = errors.New("a header's name is empty or has a character that cannot be sent, such as a space or colon")
+
+var sensitiveWords = []string{"auth", "cookie", "credential", "jwt", "key", "passw", "secret", "session", "signature", "token"}
+
+// withoutSensitive returns a copy of header with none that may prove who is asking, or that name the user's host.
+func withoutSensitive(header http.Header) http.Header {
+	header = maps.Clone(header)
+	maps.DeleteFunc(header, func(name string, _ []string) bool {
+		return strings.EqualFold(name, "host") || Sensitive(name)
+	})
+	return header
+}
+
+// dropEchoes removes from a response the Secret's headers that it repeats, as gateways do, before they can be stored.
+// Content-Type and its like stay, since they match by chance and the body cannot be read without them.
+func dropEchoes(response, secret http.Header) {
+	for name, values := range secret {
+		echoed := slices.ContainsFunc(response[name], func(value string) bool { return slices.Contains(values, value) })
+		if echoed && !strings.HasPrefix(name, "Content-") {
+			delete(response, name)
+		}
+	}
+}
+
+// Sensitive reports whether a header of that name may prove who is asking.
+func Sensitive(name string) bool {
+	name = strings.ToLower(name)
+	// Without its Idempotency-Key, a POST that is sent again could act twice.
+	return !strings.HasSuffix(name, "idempotency-key") &&
+		slices.ContainsFunc(sensitiveWords, func(word string) bool { return strings.Contains(name, word) })
+}

@@ -1,0 +1,127 @@
+package fetch
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"crawloperator.dev/operator/internal/engine/web/fetch/conn"
+	"crawloperator.dev/operator/internal/engine/web/fetch/credential"
+	"crawloperator.dev/operator/internal/engine/web/fetch/guard"
+	"crawloperator.dev/operator/internal/engine/web/fetch/proxy"
+	"crawloperator.dev/operator/internal/text/configvalue"
+)
+
+// Hosts take turns, so a connection is worth keeping while a few rounds of other requests go by.
+const (
+	idlePerRequest = 4
+	minIdleConns   = 16
+	maxIdleConns   = 1024
+)
+
+// settings never change once a Client uses them. A request keeps those that it began with.
+type settings struct {
+	*inputs
+	bodies   *BodyMemory
+	headers  jobHeaders
+	byOrigin map[string]*login
+	logins   []*login
+	proxies  []proxy.Address
+	guard    *guard.Guard
+	conns    *conn.Pool
+}
+
+type login struct {
+	*credential.Credential
+	from secret
+}
+
+// Update applies edited options and changed Files, and is cheap when there are none. Cookies, tokens, connections
+// and the health of proxies are kept where they still apply. After an error the last good settings stay.
+func (c *Client) Update(o Options) error {
+	c.updating.Lock()
+	defer c.updating.Unlock()
+	in, err := readInputs(o)
+	if err != nil {
+		return err
+	}
+	old := c.settings.Load()
+	s := new(*old)
+	if !reflect.DeepEqual(in, old.inputs) {
+		if s, err = c.compile(in, old); err != nil {
+			return err
+		}
+		c.proxies.Configure(s.proxies, in.gateway)
+	}
+	s.bodies = o.Bodies
+	c.proxies.SetBackoff(o.ProxyBackoff)
+	c.settings.Store(s)
+	if old.conns != nil && old.conns != s.conns {
+		old.conns.Close()
+	}
+	return nil
+}
+
+func (c *Client) compile(in *inputs, old *settings) (*settings, error) {
+	s := &settings{inputs: in, guard: old.guard, conns: old.conns}
+	var err error
+	if s.headers, err = newJobHeaders(in.userAgent, in.headers); err != nil {
+		return nil, fmt.Errorf("spec.request: %w", err)
+	}
+	if err := c.compileLogins(s, old.logins); err != nil {
+		return nil, err
+	}
+	if in.proxies != nil {
+		if s.proxies, err = proxy.ParseSecret(in.proxies.name, in.proxies.data); err != nil {
+			return nil, err
+		}
+	}
+	if old.inputs == nil || !reflect.DeepEqual(in.network, old.network) {
+		if err := c.compileNetwork(s); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+func (c *Client) compileLogins(s *settings, old []*login) error {
+	s.byOrigin = map[string]*login{}
+	for _, from := range s.credentials {
+		l := &login{from: from}
+		if i := slices.IndexFunc(old, func(l *login) bool { return reflect.DeepEqual(l.from, from) }); i >= 0 {
+			l = old[i]
+		} else {
+			var err error
+			if l.Credential, err = credential.Parse(c.lifetime, from.name, from.data, tokenTransport{c}); err != nil {
+				return err
+			}
+		}
+		for _, origin := range l.Origins {
+			if other := s.byOrigin[origin]; other != nil && other.from.name != from.name {
+				return fmt.Errorf("the Secrets %q and %q list the same origin: keep it in one of them", other.from.name, from.name)
+			}
+			s.byOrigin[origin] = l
+		}
+		s.logins = append(s.logins, l)
+	}
+	return nil
+}
+
+func (c *Client) compileNetwork(s *settings) (err error) {
+	in := s.network
+	if s.guard, err = guard.New(in.job, in.cluster, in.local); err != nil {
+		return err
+	}
+	dialer := &conn.Dialer{Guard: s.guard, Egress: c.egress}
+	if in.caBundle != nil {
+		if dialer.Roots, err = configvalue.Roots(in.caPEM); errors.Is(err, configvalue.ErrNoCertificate) {
+			return fmt.Errorf("the key %q in ConfigMap %q holds no certificate: spec.request.caBundle needs PEM, "+
+				"which starts with -----BEGIN CERTIFICATE-----", in.caBundle.Key, in.caBundle.Name)
+		} else if err != nil {
+			return err
+		}
+	}
+	s.conns = conn.NewPool(dialer, min(max(idlePerRequest*in.concurrency, minIdleConns), maxIdleConns))
+	return nil
+}

@@ -1,0 +1,94 @@
+// Package source reads the URLs of lists and sitemaps as streams.
+package source
+
+import (
+	"encoding/json"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/failure"
+	"crawloperator.dev/operator/internal/engine/web/weburl"
+	"crawloperator.dev/operator/internal/text/safetext"
+)
+
+// The limits on a source.
+const (
+	// maxLine is the longest line of a list.
+	maxLine = 1 << 20
+	// maxSitemapSize is the largest sitemap, unpacked.
+	maxSitemapSize = 50 << 20
+	// MaxSitemapLevels is how deep sitemap indexes may nest.
+	MaxSitemapLevels = 5
+)
+
+// The reasons of this package's failures, beside failure.BadURL and failure.TooLarge.
+const (
+	// BadLine is a row that cannot be read.
+	BadLine = "BadLine"
+	// BadSource is a file that cannot be read, or that can be read in two ways.
+	BadSource = "BadSource"
+	// SourceCutShort is a file that stops before its end.
+	SourceCutShort = "SourceCutShort"
+)
+
+const maxRaw = 256
+
+// Row is one entry of a list or sitemap.
+type Row struct {
+	URL weburl.URL
+	// Method, Body and Headers are set only if the line gave them.
+	Method  string
+	Body    []byte
+	Headers map[string]string
+	// Meta is compact JSON, or nil.
+	Meta json.RawMessage
+	// Sitemap is set when URL is another sitemap rather than a page.
+	Sitemap bool
+	// Bad says why the entry is unusable. Raw then has its text, cut short and with passwords hidden.
+	Bad *failure.Failure
+	Raw string
+}
+
+func urlRow(line int, raw string) Row {
+	if !utf8.ValidString(raw) {
+		return notUTF8(line, raw)
+	}
+	u, err := weburl.Parse(raw)
+	if err != nil {
+		return badRow(line, raw, failure.BadURL, err.Error())
+	}
+	return Row{URL: u}
+}
+
+func badRow(line int, raw, reason, why string) Row {
+	return Row{
+		Raw: shown(raw),
+		Bad: failure.New(api.Permanent, reason, "line %d: %s", line, safetext.Line(why, 2*maxRaw)),
+	}
+}
+
+// notUTF8 refuses to guess, since the same bytes are other letters in each legacy encoding.
+func notUTF8(line int, raw string) Row {
+	return badRow(line, raw, BadLine, "the text is not UTF-8; save the file as UTF-8")
+}
+
+// shown makes text from a file fit for a message.
+func shown(raw string) string {
+	return safetext.Line(weburl.Redact(raw), maxRaw)
+}
+
+func badSource(format string, args ...any) error {
+	return failure.New(api.Permanent, BadSource, format, args...)
+}
+
+// trim also removes what a paste or two joined files leave behind: zero-width spaces and byte-order marks.
+func trim(s string) string {
+	return strings.TrimFunc(s, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' })
+}
+
+func looksLikeURL(s string) bool {
+	scheme, _, ok := strings.Cut(s[:min(len(s), len("https://"))], "://")
+	return ok && (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https"))
+}

@@ -1,0 +1,89 @@
+package source
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"math"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/failure"
+	"crawloperator.dev/operator/internal/engine/web/fetch/coding"
+)
+
+// errStopped unwinds a reader whose consumer has had enough.
+var errStopped = errors.New("stopped")
+
+// rows turns a function that emits rows into a sequence that ends with that function's error.
+func rows(read func(emit func(Row) error) error) iter.Seq2[Row, error] {
+	return func(yield func(Row, error) bool) {
+		err := read(func(row Row) error {
+			if !yield(row, nil) {
+				return errStopped
+			}
+			return nil
+		})
+		if err != nil && !errors.Is(err, errStopped) {
+			yield(Row{}, err)
+		}
+	}
+}
+
+// stream is one layer of a source. It repeats its first error, so that no layer above can lose it.
+type stream struct {
+	r   io.Reader
+	err error
+	// explain words the errors of r.
+	explain func(error) error
+}
+
+func (s *stream) Read(p []byte) (n int, err error) {
+	if s.err != nil {
+		return 0, s.err
+	}
+	n, s.err = s.r.Read(p)
+	if s.err != nil && !failure.AtEnd(s.err) {
+		s.err = s.explain(s.err)
+	}
+	return n, s.err
+}
+
+// readError is an error of the caller's reader.
+type readError struct{ cause error }
+
+func (e readError) Error() string { return fmt.Sprintf("reading the source: %v", e.cause) }
+func (e readError) Unwrap() error { return e.cause }
+
+// unpack gunzips r if it starts as gzip does. Names and headers lie about that too often.
+func unpack(r io.Reader) io.Reader {
+	raw := bufio.NewReaderSize(&stream{r: r, explain: func(err error) error { return readError{err} }}, 64<<10)
+	if magic, _ := raw.Peek(2); !bytes.Equal(magic, []byte{0x1f, 0x8b}) {
+		return raw
+	}
+	return &stream{r: coding.Stack{"gzip"}.Open(raw, math.MaxInt64), explain: explainGzip}
+}
+
+func explainGzip(err error) error {
+	if _, ok := errors.AsType[readError](err); ok {
+		return err
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return cutShort("the gzip stream")
+	}
+	return badSource("the gzip stream is damaged: %v", err)
+}
+
+func cutShort(what string) error {
+	return failure.New(api.Network, SourceCutShort, "%s stops before its end", what)
+}
+
+// decode gives UTF-8 for a file that has a byte-order mark, and any other file as it is.
+func decode(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}

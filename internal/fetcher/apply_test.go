@@ -1,0 +1,75 @@
+package fetcher
+
+import (
+	"testing"
+	"time"
+
+	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/crawl"
+	"crawloperator.dev/operator/internal/engine/serve"
+)
+
+func TestALongWaitForAMountBecomesAHold(t *testing.T) {
+	began := time.Now()
+	l := &link{shard: &api.CrawlShard{Spec: api.CrawlShardSpec{Run: 2}}, waitingFor: "a mount of ConfigMap urls", waitingSince: began}
+	finished := api.CrawlShardStatus{Progress: api.Progress{Run: 1, LedgerID: "old", Activity: api.Finished}}
+	if s := l.withWait(finished, began.Add(time.Second)); s.Activity != api.Finished || s.Holds != nil {
+		t.Errorf("after a second, status is %+v", s)
+	}
+	if s := l.withWait(finished, began.Add(mountPatience)); s.Activity != api.Working || s.Run != 2 || s.LedgerID != "" || len(s.Holds) != 1 {
+		t.Errorf("after a long wait, status is %+v", s)
+	}
+}
+
+func TestASuspendedShardOpensNoEngine(t *testing.T) {
+	r := newRig(t)
+	spec := r.spec("/later")
+	r.create(spec)
+	r.start().exitsCleanly()
+	// No engine could be opened with this policy.
+	spec.Suspend, spec.RetryPolicy.Classify = true, []api.ClassifyRule{{Category: api.Server, BodyPattern: "("}}
+	r.edit(spec)
+	r.start().exitsCleanly()
+	if s := r.status(); s.Activity != api.Paused || s.ObservedGeneration != 2 || s.Counts.Total != 1 {
+		t.Errorf("status is %+v", s)
+	}
+}
+
+func TestAnEngineDoesNotOutlastAPlanThatCannotBeApplied(t *testing.T) {
+	for name, test := range map[string]struct {
+		suspend, stops bool
+		waited         time.Duration
+	}{
+		"a short wait": {},
+		"a long wait":  {waited: mountPatience, stops: true},
+		"suspended":    {suspend: true, stops: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			l := &link{
+				volume: serve.NewVolume(r.pod.Data, inputs(r.pod.Inputs)), inputs: inputs(r.pod.Inputs),
+				options: crawl.Options{Logger: r.pod.Logger}, log: r.pod.Logger, shard: &api.CrawlShard{Spec: r.spec("/later")},
+			}
+			defer func() { r.check(l.stopEngine()) }()
+			apply := func() { r.check(l.applySpec(t.Context())) }
+			l.shard.Generation = 1
+			apply()
+
+			spec := &l.shard.Spec
+			l.shard.Generation, spec.Suspend = 2, test.suspend
+			spec.ConfigMapDigests = []api.ConfigMapDigest{{ConfigMapKey: api.ConfigMapKey{Name: "gone", Key: "urls.txt"}}}
+			apply()
+			l.waitingSince = l.waitingSince.Add(-test.waited)
+			apply()
+			if stopped := l.engine == nil; stopped != test.stops || (l.status.Activity == api.Paused) != test.suspend {
+				t.Fatalf("stopped: %t, status: %+v", stopped, l.status)
+			}
+
+			l.shard.Generation, spec.Suspend, spec.ConfigMapDigests = 3, false, nil
+			apply()
+			if l.engine == nil || l.status.ObservedGeneration != 3 || len(l.status.Faults) > 0 {
+				t.Errorf("with nothing lacking, status is %+v", l.status)
+			}
+		})
+	}
+}

@@ -1,0 +1,38 @@
+package fetcher
+
+import (
+	"time"
+
+	"crawloperator.dev/operator/internal/job/status"
+)
+
+const (
+	leastGap    = 300 * time.Millisecond
+	maxRetryGap = 2 * time.Second
+)
+
+// cadence says when to look for news and write them to status.
+type cadence struct {
+	start, last time.Time
+	// urgent is set by a change that the manager acts on, and cleared once status is current.
+	urgent bool
+	// failures counts the writes that failed in a row.
+	failures int
+}
+
+func (c *cadence) due() time.Time {
+	switch {
+	case c.failures > 0:
+		return c.last.Add(min(leastGap*time.Duration(c.failures), maxRetryGap))
+	case c.urgent:
+		return c.last.Add(leastGap)
+	}
+	return c.last.Add(status.Cadence(c.last.Sub(c.start)))
+}
+
+func (c *cadence) wrote(now time.Time) { c.last, c.urgent, c.failures = now, false, 0 }
+
+func (c *cadence) failed(now time.Time) {
+	c.last, c.urgent = now, true
+	c.failures++
+}

@@ -1,0 +1,107 @@
+package fetcher
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/job/status"
+	"crawloperator.dev/operator/internal/kube"
+)
+
+const (
+	writeTimeout = 5 * time.Second
+	// lastWriteTimeout fits, after the engine's drain, inside a pod's default grace period.
+	lastWriteTimeout = 10 * time.Second
+)
+
+// refresh brings l.status up to date with the engine, if one is open.
+func (l *link) refresh() error {
+	if l.engine == nil {
+		return nil
+	}
+	progress, err := l.engine.Readout().Progress()
+	if err != nil {
+		return fmt.Errorf("reading progress: %w", err)
+	}
+	if progress.Activity != l.status.Activity {
+		l.log.Info("activity", "activity", progress.Activity, "run", progress.Run, "counts", progress.Counts)
+	}
+	l.status.Progress = progress
+	return nil
+}
+
+// report writes status if that is due. A write that fails is no error: the crawl goes on, and it is tried again.
+func (l *link) report(ctx context.Context) error {
+	if time.Now().Before(l.cadence.due()) {
+		return nil
+	}
+	if err := l.refresh(); err != nil {
+		return err
+	}
+	if err := l.write(ctx); err != nil {
+		if l.cadence.failures == 0 && ctx.Err() == nil {
+			l.log.Warn("cannot write status; trying again", "error", err)
+		}
+		l.cadence.failed(time.Now())
+		return nil
+	}
+	l.cadence.wrote(time.Now())
+	return nil
+}
+
+// reportLast makes a bounded effort to write status on the way out.
+func (l *link) reportLast(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastWriteTimeout)
+	defer cancel()
+	for err := l.write(ctx); err != nil; err = l.write(ctx) {
+		// When a job is deleted, the pod's rights go with it.
+		if ctx.Err() != nil || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
+			l.log.Warn("leaving the last status to the next pod", "error", err)
+			return
+		}
+		time.Sleep(leastGap)
+	}
+}
+
+// write sends l.status unless the API server has it. It replaces status whole, which clears what went away.
+func (l *link) write(ctx context.Context) error {
+	status, err := json.Marshal(l.withWait(l.status, time.Now()))
+	if err != nil || bytes.Equal(status, l.accepted) {
+		return err
+	}
+	patch, err := json.Marshal([]kube.Op{
+		{Op: "test", Path: "/metadata/uid", Value: l.shard.UID},
+		{Op: "add", Path: "/status", Value: json.RawMessage(status)},
+	})
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	l.accepted = nil // A write whose answer is lost may still have been stored.
+	shard, err := l.client.Shards.Patch(ctx, l.shard.Name, types.JSONPatchType, patch, metav1.PatchOptions{}, "status")
+	if err != nil {
+		return err
+	}
+	l.shard, l.accepted = shard, status
+	return nil
+}
+
+// volumeLost is the status of a run whose ledger is gone. It keeps the ledger's ID, so every later pod agrees.
+func (l *link) volumeLost(last api.Progress) api.Progress {
+	last.Activity, last.PagesPerMinute, last.NextAttemptTime, last.Holds = api.Finished, 0, nil, nil
+	last.Faults = []api.Notice{{
+		Reason: api.FaultVolumeLost,
+		Message: fmt.Sprintf("The volume no longer holds run %d: it was replaced or emptied. Start a new run with %s.",
+			last.Run, status.JobTarget(l.shard.Spec.JobName, l.shard.Namespace).Command("rerun")),
+	}}
+	return last
+}

@@ -1,0 +1,111 @@
+package plan
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html/charset"
+	"golang.org/x/net/http/httpguts"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/web/extract"
+	"crawloperator.dev/operator/internal/engine/web/weburl"
+)
+
+// maxCrawlBytes leaves room in a job and in its shards, of 1.5 MiB each, for a policy, a status and metadata.
+const maxCrawlBytes = 512 << 10
+
+var specPath = field.NewPath("spec")
+
+// Check finds what the CRD's rules cannot, and returns the first fault as a *field.Error.
+// A bad entry of spec.urls is no fault of the job: it becomes a dead letter.
+func Check(spec *api.CrawlJobSpec) error {
+	spec = spec.WithDefaults()
+	if err := checkSize(&spec.Crawl); err != nil {
+		return err
+	}
+	_, rulesErr := extract.Compile(&spec.Crawl)
+	_, scheduleErr := Schedule(spec)
+	return cmp.Or(
+		rulesErr,
+		checkSources(spec.Sources),
+		checkRequest(&spec.Request),
+		checkResources(spec.Fetchers.Resources),
+		scheduleErr)
+}
+
+func checkSize(crawl *api.Crawl) error {
+	data, err := json.Marshal(crawl)
+	if err != nil {
+		return field.InternalError(specPath, err)
+	}
+	if len(data) > maxCrawlBytes {
+		return field.Forbidden(specPath, fmt.Sprintf(
+			"takes %d KiB and may take %d: move urls to a list in sources", len(data)>>10, maxCrawlBytes>>10))
+	}
+	return nil
+}
+
+func checkSources(sources []api.Source) error {
+	for i, source := range sources {
+		name, address := "list", source.List
+		if source.Sitemap != "" {
+			name, address = "sitemap", source.Sitemap
+		}
+		if address == "" {
+			continue
+		}
+		if _, err := weburl.Parse(address); err != nil {
+			// The address is left out because a signed one is a secret.
+			return field.Invalid(specPath.Child("sources").Index(i).Child(name), field.OmitValueType{}, err.Error())
+		}
+	}
+	return nil
+}
+
+func checkRequest(request *api.Request) error {
+	path := specPath.Child("request")
+	if encoding, _ := charset.Lookup(request.Charset); request.Charset != "" && encoding == nil {
+		return field.Invalid(path.Child("charset"), request.Charset,
+			"unknown charset; use a name that browsers know, such as utf-8, windows-1252 or shift_jis")
+	}
+	if !httpguts.ValidHeaderFieldValue(request.UserAgent) {
+		return field.Invalid(path.Child("userAgent"), request.UserAgent, "must be one line with no control characters")
+	}
+	return checkHeaders(path.Child("headers"), request.Headers)
+}
+
+func checkHeaders(path *field.Path, headers map[string]string) error {
+	spellings := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		lower := strings.ToLower(name)
+		switch {
+		case !httpguts.ValidHeaderFieldName(name):
+			// The name is left out because it may be a whole line, with a token in it.
+			return field.Invalid(path, field.OmitValueType{}, "a name must be letters, digits and hyphens, with no colon or space")
+		case !httpguts.ValidHeaderFieldValue(headers[name]):
+			return field.Invalid(path.Key(name), field.OmitValueType{}, "must be one line with no control characters")
+		case spellings[lower] != "":
+			return field.Forbidden(path.Key(name), fmt.Sprintf("is the same header as %s: remove one", spellings[lower]))
+		}
+		spellings[lower] = name
+	}
+	return nil
+}
+
+func checkResources(resources *corev1.ResourceRequirements) error {
+	for _, name := range slices.Sorted(maps.Keys(resources.Limits)) {
+		request, limit := resources.Requests[name], resources.Limits[name]
+		if request.Cmp(limit) > 0 {
+			return field.Invalid(specPath.Child("fetchers", "resources", "requests").Key(string(name)), request.String(),
+				"must not be above the limit, "+limit.String())
+		}
+	}
+	return nil
+}

@@ -1,0 +1,62 @@
+package status
+
+import (
+	"slices"
+
+	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/failure"
+)
+
+var adviceByReason = map[string]string{
+	failure.AddressNotAllowed: "To crawl a private range, list it in spec.allowedNetworks and, on a cluster, in the manager's --allowed-networks, then redrive.",
+	failure.BadURL:            "Correct the URL where it is listed.",
+	failure.DeadlineExceeded:  "Raise spec.deadline, then redrive.",
+	failure.FetcherCrashed:    "This page crashes the fetcher. Raise the memory limit in spec.fetchers.resources, then redrive.",
+	failure.HostUnavailable:   "The host stayed away through every round. Redrive once it is back.",
+	failure.NoSuchHost:        "Check the host name's spelling and its DNS record.",
+	failure.OutcomeUnknown:    "The server may have acted on the request. If it did not, redrive with this reason named.",
+	failure.RedirectLoop:      "Check whether the page needs a login (spec.credentials).",
+	failure.RetryAfterTooLong: "Redrive once the host's wait is over, or raise retryAfter.max in the RetryPolicy.",
+	failure.TooLarge: "For a page's body, raise spec.request.maxBodySize, then redrive. " +
+		"The other limits are fixed: shorten the list's line, split the sitemap, or narrow spec.extract.",
+}
+
+var adviceByCategory = map[api.Category]string{
+	api.Network:        "If this lasts, check that the host can be reached from here, or raise spec.request.timeout.",
+	api.Server:         "The site is failing. If this lasts, lower spec.politeness.concurrencyPerHost, or redrive once it is well.",
+	api.RateLimit:      "The crawl slows down by itself. To stay under the limit from the start, set spec.politeness.delay.",
+	api.Blocked:        "The site refuses this crawler. Ask its owner for access, or check spec.request.userAgent and spec.proxies, then redrive.",
+	api.Auth:           "Check the Secret in spec.credentials and that its origins list this site, then redrive any dead letters.",
+	api.Proxy:          "Check the addresses and passwords in the Secret of spec.proxies.",
+	api.ParseTransient: `Pages arrive unfinished. If this lasts, look at a kept body with "kubectl crawl explain JOB URL --body".`,
+	api.ParseStructural: "The pages do not fit spec.extract. Correct it, and the kept bodies are parsed again with no new request. " +
+		`"kubectl crawl explain JOB URL --body" prints one.`,
+	api.Permanent: "Another attempt would fail the same way. Correct or remove these URLs, or reclassify the answer in a RetryPolicy.",
+}
+
+// Advice says what to do about failures of one category and reason.
+func Advice(c api.Category, reason string) string {
+	if advice, ok := adviceByReason[reason]; ok {
+		return advice
+	}
+	return adviceByCategory[c]
+}
+
+// DeadLetterCommands says how to list dead letters, and how to redrive them unless these examples need only a selector.
+func DeadLetterCommands(examples []api.URLStatus, crawl Target) string {
+	list := "List them with " + crawl.ListDeadLetters()
+	if slices.ContainsFunc(examples, func(u api.URLStatus) bool {
+		return u.State == api.URLDeadLettered && u.Category != api.ParseStructural
+	}) {
+		return list + ", and try them again with " + crawl.Command("redrive") + "."
+	}
+	return list + "."
+}
+
+func noRecordsAdvice(spec *api.CrawlJobSpec, c api.Counts) string {
+	const advice = "Check its patterns and selectors. A GET that a corrected pattern matches is sent again; other mends need a new run."
+	if spec.Follow == nil && c.Unmatched > 0 {
+		return advice + " Links are followed only with spec.follow."
+	}
+	return advice
+}

@@ -1,0 +1,48 @@
+package status
+
+import (
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/text/safetext"
+)
+
+// CategorySuffix follows a category's name in the type of its condition and the reason of its events.
+const CategorySuffix = "Errors"
+
+// CategoryCondition is true while a URL stands failed in the category.
+func CategoryCondition(e api.CategoryProgress) metav1.Condition {
+	kind, attempts := string(e.Category)+CategorySuffix, Count(e.Attempts, "attempt")
+	if e.Retrying+e.DeadLettered == 0 {
+		return metav1.Condition{
+			Type: kind, Status: metav1.ConditionFalse, Reason: "Recovered",
+			Message: fmt.Sprintf("%s failed, and no URL stands failed now. %s", attempts, Example(e)),
+		}
+	}
+	var urls []string
+	if e.Retrying > 0 {
+		urls = append(urls, Count(e.Retrying, "URL")+" retrying")
+	}
+	if e.DeadLettered > 0 {
+		urls = append(urls, Count(e.DeadLettered, "dead letter"))
+	}
+	return metav1.Condition{
+		Type: kind, Status: metav1.ConditionTrue, Reason: e.LastReason,
+		Message: fmt.Sprintf("%s, after %s failed. %s %s", strings.Join(urls, " and "), attempts, Example(e), Advice(e.Category, e.LastReason)),
+	}
+}
+
+// Example describes a category's last failure.
+func Example(e api.CategoryProgress) string {
+	what := safetext.Line(e.LastReason, 64)
+	if e.LastDetail != "" {
+		what += ": " + safetext.Clause(e.LastDetail)
+	}
+	if e.LastURL == "" {
+		return fmt.Sprintf("Last: %s.", what)
+	}
+	return fmt.Sprintf("Last: %s (%s).", safetext.Line(e.LastURL, api.MaxStatusURL), what)
+}

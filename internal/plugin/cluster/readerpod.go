@@ -1,0 +1,123 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/kube/fetcherpod"
+)
+
+const (
+	// labelReader marks reader pods. They lack a job's labels, so that the manager never takes one for a fetcher.
+	labelReader = "crawloperator.dev/reader"
+	// readerLifetime ends a pod whose plugin was killed. A longer read moves on to a new pod.
+	readerLifetime = 30 * time.Minute
+)
+
+// A readerPod serves a claim with no help from the manager.
+type readerPod struct {
+	cluster *Cluster
+	claim   *corev1.PersistentVolumeClaim
+	secrets []string
+	// name is "" while there is no pod.
+	name string
+}
+
+func (r *reader) ownPod(ctx context.Context, shard *api.CrawlShard) (*readerPod, error) {
+	claim, err := r.cluster.Claims.Get(ctx, shard.Name, metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return &readerPod{cluster: r.cluster, claim: claim, secrets: r.secrets}, nil
+}
+
+func (r *readerPod) String() string { return "claim " + r.claim.Name }
+
+func (r *readerPod) hold(ctx context.Context) error {
+	if r.name != "" {
+		return nil
+	}
+	if r.claim.Annotations[api.AnnotationImage] == "" {
+		return fmt.Errorf("the claim does not say which image reads it; set its annotation %s to the operator's", api.AnnotationImage)
+	}
+	manifest, err := r.manifest()
+	if err != nil {
+		return err
+	}
+	r.removeEnded(ctx)
+	// An interrupt must not lose the name of a pod that was created all the same.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	pod, err := r.cluster.Pods.Create(ctx, manifest, metav1.CreateOptions{})
+	if err != nil {
+		return fmt.Errorf("starting a pod to read from: %w", err)
+	}
+	r.name = pod.Name
+	return nil
+}
+
+// removeEnded clears away the readers of plugins that were killed, which would keep their claims from being deleted.
+func (r *readerPod) removeEnded(ctx context.Context) {
+	pods, err := r.cluster.Pods.List(ctx, metav1.ListOptions{LabelSelector: labelReader + "=" + string(r.claim.UID)})
+	if err != nil {
+		return
+	}
+	for _, pod := range pods.Items {
+		if podEnded(&pod) {
+			_ = r.cluster.Pods.Delete(ctx, pod.Name, metav1.DeleteOptions{})
+		}
+	}
+}
+
+func (r *readerPod) release(ctx context.Context) {
+	if r.name != "" {
+		_ = r.cluster.Pods.Delete(ctx, r.name, metav1.DeleteOptions{})
+		r.name = ""
+	}
+}
+
+func (r *readerPod) pod(ctx context.Context) (name, obstacle string, err error) {
+	pod, err := r.cluster.Pods.Get(ctx, r.name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) || (err == nil && pod.Status.Phase == corev1.PodSucceeded) {
+		r.name = ""
+		return "", "the last pod has ended", nil
+	}
+	if err != nil {
+		return "", "", err
+	}
+	if obstacle = podObstacle(pod); obstacle == "" {
+		return pod.Name, "", nil
+	}
+	if pod.Status.Phase == corev1.PodFailed {
+		return "", "", errors.New(obstacle)
+	}
+	return "", obstacle, nil
+}
+
+func (r *readerPod) manifest() (*corev1.Pod, error) {
+	var tolerations []corev1.Toleration
+	if err := json.Unmarshal([]byte(cmp.Or(r.claim.Annotations[api.AnnotationTolerations], "null")), &tolerations); err != nil {
+		return nil, fmt.Errorf("the claim's annotation %s is not a JSON list of tolerations: %w", api.AnnotationTolerations, err)
+	}
+	annotations := r.claim.Annotations
+	spec := fetcherpod.Spec(annotations[api.AnnotationImage], r.claim.Name, *new(api.CrawlJobSpec).WithDefaults().Fetchers.Resources,
+		"--read-only", "--exit-after="+readerLifetime.String())
+	spec.Tolerations, spec.AutomountServiceAccountToken = tolerations, new(false)
+	spec.ActiveDeadlineSeconds = new(int64(2 * readerLifetime.Seconds()))
+	fetcherpod.UsePullSecrets(&spec, strings.FieldsFunc(annotations[api.AnnotationPullSecrets], func(c rune) bool { return c == ',' }))
+	fetcherpod.MountInputs(&spec, nil, r.secrets)
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{GenerateName: "crawl-reader-", Labels: map[string]string{labelReader: string(r.claim.UID)}},
+		Spec:       spec,
+	}, nil
+}

@@ -1,0 +1,162 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/crawl"
+	"crawloperator.dev/operator/internal/engine/serve"
+	"crawloperator.dev/operator/internal/engine/web/fetch"
+	"crawloperator.dev/operator/internal/job/status"
+)
+
+const (
+	showInterval = 250 * time.Millisecond
+	// clockInterval is the most of a deadline that a kill can give back.
+	clockInterval = 5 * time.Second
+)
+
+// InputError is a fault in what the user gave, as opposed to one of the crawl or the machine.
+type InputError struct{ Err error }
+
+func (e InputError) Error() string { return e.Err.Error() }
+func (e InputError) Unwrap() error { return e.Err }
+
+// Invocation is one call of "kubectl crawl run".
+type Invocation struct {
+	Job    *api.CrawlJob
+	Policy *api.RetryPolicySpec
+	Files  fetch.Files
+	// Fresh starts a new run instead of resuming.
+	Fresh bool
+	// Limit, unless 0, ends the invocation after that many URLs.
+	Limit int64
+	// Target names the crawl in messages.
+	Target status.Target
+	// Show is given the job with its status, a few times a second.
+	Show func(*api.CrawlJob)
+}
+
+// Run crawls until the run is finished or ctx ends, and returns the job with its last status.
+func (f Folder) Run(ctx context.Context, in Invocation) (*api.CrawlJob, error) {
+	if _, err := f.stateFor(in.Job); err != nil { // Leave no lock file in a folder that is not ours.
+		return nil, InputError{err}
+	}
+	writing, err := f.lockForWriting(ctx)
+	if err != nil {
+		return nil, InputError{err}
+	}
+	defer writing.Close()
+	hosting, err := f.lock(ctx, hostLock, "a kubectl crawl that is reading it")
+	if err != nil {
+		return nil, InputError{err}
+	}
+	state, err := f.stateFor(in.Job)
+	if err == nil {
+		state.adopt(in.Job, in.Policy, in.Fresh)
+		err = f.save(state)
+	}
+	if err != nil {
+		return nil, errors.Join(err, hosting.Close())
+	}
+	host := f.host(hosting, in.Files)
+	defer host.close()
+	r := &runner{Invocation: in, folder: f, state: state, counted: time.Now()}
+	return r.crawl(ctx, host.volume)
+}
+
+func (f Folder) stateFor(job *api.CrawlJob) (*State, error) {
+	s, err := f.loadOrCreate()
+	switch {
+	case err != nil:
+		return nil, err
+	case s == nil:
+		return newState(job), nil
+	case s.Job.Name != job.Name || (s.Job.Namespace != job.Namespace && s.Job.Namespace != "" && job.Namespace != ""):
+		return nil, fmt.Errorf("%s belongs to CrawlJob %q, not %q; give --dir another folder", f, fullName(s.Job), fullName(job))
+	}
+	return s, nil
+}
+
+func fullName(job *api.CrawlJob) string {
+	if job.Namespace == "" {
+		return job.Name
+	}
+	return job.Namespace + "/" + job.Name
+}
+
+type runner struct {
+	Invocation
+
+	folder Folder
+	state  *State
+	// counted is the time up to which state.Spent counts.
+	counted time.Time
+}
+
+func (r *runner) crawl(ctx context.Context, volume *serve.Volume) (job *api.CrawlJob, err error) {
+	plan := r.state.plan(r.counted)
+	engine, err := volume.Open(crawl.Options{Local: true, Limit: r.Limit, Logger: slog.New(slog.DiscardHandler)}, plan)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, engine.Close()) }()
+	engine.Start()
+	if err := errors.Join(r.follow(ctx, engine), engine.Stop()); err != nil {
+		return nil, err
+	}
+	progress, err := engine.Readout().Progress()
+	if err != nil {
+		return nil, err
+	}
+	// Old runs go last, so that an invocation with bad input costs no results.
+	err = errors.Join(r.countTime(progress.Activity == api.Finished), volume.Prune(plan.OldestRun))
+	return r.state.withStatus(&progress, false, r.Target), err
+}
+
+// follow returns when the engine has nothing more to do, or should do no more.
+func (r *runner) follow(ctx context.Context, engine *serve.Crawl) error {
+	tick := time.NewTicker(showInterval)
+	defer tick.Stop()
+	for {
+		progress, err := engine.Readout().Progress()
+		if err != nil || progress.Activity == api.Finished {
+			return err
+		}
+		for _, hold := range progress.Holds {
+			// On a cluster someone may yet fix the Secret, but these manifests were read once.
+			if hold.Reason == api.HoldInputInvalid {
+				return InputError{errors.New(hold.Message)}
+			}
+		}
+		r.Show(r.state.withStatus(&progress, true, r.Target))
+		if time.Since(r.counted) >= clockInterval {
+			_ = r.countTime(false) // A full disk is a hold, which must not end the crawl.
+		}
+		select {
+		case <-tick.C:
+		case <-engine.Changed():
+		case <-engine.Ended():
+			return nil
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// countTime charges the deadline, whose clock starts again if a finished run reopens.
+func (r *runner) countTime(finished bool) error {
+	if r.Job.Spec.Deadline == nil {
+		return nil
+	}
+	now := time.Now()
+	r.state.Spent.Duration += now.Sub(r.counted)
+	if r.counted = now; finished {
+		r.state.Spent.Duration = 0
+	}
+	return r.folder.save(r.state)
+}

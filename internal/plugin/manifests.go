@@ -1,0 +1,136 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/store/bucket"
+	"crawloperator.dev/operator/internal/engine/web/fetch"
+	"crawloperator.dev/operator/internal/engine/web/weburl"
+	"crawloperator.dev/operator/internal/job/plan"
+	"crawloperator.dev/operator/internal/plugin/manifest"
+)
+
+func addManifestFlag(cmd *cobra.Command, paths *[]string, help string) {
+	cmd.Flags().StringSliceVarP(paths, "filename", "f", nil, help+`: files, folders or "-" for standard input`)
+	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json")
+}
+
+// load reads manifests and makes every check that the API server and the manager would.
+func (a *app) load(paths []string) (*manifest.Set, error) {
+	set, err := manifest.Load(paths, a.In)
+	if err != nil {
+		return nil, badInput(err)
+	}
+	var faults []error
+	for _, job := range set.Jobs {
+		if err := plan.Check(&job.Spec); err != nil {
+			faults = append(faults, fmt.Errorf("CrawlJob %q: %w", job.Name, err))
+		}
+	}
+	for _, policy := range set.Policies {
+		if _, err := plan.CompilePolicy(&policy.Spec); err != nil {
+			faults = append(faults, fmt.Errorf("RetryPolicy %q: %w", policy.Name, err))
+		}
+	}
+	if len(faults) > 0 {
+		return nil, badInput(errors.Join(faults...))
+	}
+	return set, nil
+}
+
+// pickJob returns the job of that name, or the only one if name is "".
+func pickJob(set *manifest.Set, name string) (*api.CrawlJob, error) {
+	var matches []*api.CrawlJob
+	var names []string
+	for _, job := range set.Jobs {
+		names = append(names, job.Name)
+		if name == "" || job.Name == name {
+			matches = append(matches, job)
+		}
+	}
+	switch {
+	case len(matches) == 1:
+		return matches[0], nil
+	case len(names) == 0:
+		return nil, badInput(errors.New("the manifests hold no CrawlJob"))
+	}
+	return nil, badInput(fmt.Errorf("choose one CrawlJob with --job; the manifests hold %s", strings.Join(names, ", ")))
+}
+
+// unresolved returns an error for each object that the job needs and the manifests do not give.
+func unresolved(set *manifest.Set, job *api.CrawlJob) (faults []error) {
+	note := func(err error) {
+		if err != nil {
+			faults = append(faults, fmt.Errorf("CrawlJob %q: %w", job.Name, err))
+		}
+	}
+	_, err := set.PolicyFor(job)
+	note(err)
+	configMaps, secrets := plan.References(&job.Spec.Crawl)
+	for _, ref := range configMaps {
+		_, err := set.ConfigMap(ref.Name, ref.Key)
+		note(err)
+	}
+	for _, name := range secrets {
+		_, err := set.Secret(name)
+		note(err)
+	}
+	return faults
+}
+
+// validate only warns of what is missing, since Secrets are seldom kept beside the jobs that use them.
+func (a *app) validate(ctx context.Context, set *manifest.Set) error {
+	if len(set.Jobs)+len(set.Policies) == 0 {
+		return badInput(errors.New("the manifests hold no CrawlJob and no RetryPolicy"))
+	}
+	for _, job := range set.Jobs {
+		missing := unresolved(set, job)
+		for _, err := range missing {
+			if !errors.Is(err, fs.ErrNotExist) {
+				return badInput(err)
+			}
+			a.tell("Warning: " + err.Error())
+		}
+		if len(missing) == 0 {
+			if err := checkSecrets(ctx, set, job); err != nil {
+				return err
+			}
+		}
+		for i, url := range job.Spec.URLs {
+			if _, err := weburl.Parse(url); err != nil {
+				a.tell(fmt.Sprintf("Warning: CrawlJob %q: spec.urls[%d] will be a dead letter: %v", job.Name, i, err))
+			}
+		}
+		fmt.Fprintf(a.Out, "CrawlJob %s is valid\n", job.Name)
+	}
+	for _, policy := range set.Policies {
+		fmt.Fprintf(a.Out, "RetryPolicy %s is valid\n", policy.Name)
+	}
+	return nil
+}
+
+// checkSecrets has the Secrets and the CA bundle read by the code that will use them. It sends no request.
+func checkSecrets(ctx context.Context, set *manifest.Set, job *api.CrawlJob) error {
+	spec := job.Spec.WithDefaults()
+	client, err := fetch.New(fetch.Options{Crawl: &spec.Crawl, Local: true, Files: set, Concurrency: 1, Bodies: fetch.NewBodyMemory(1)})
+	if err != nil {
+		return badInput(fmt.Errorf("CrawlJob %q: %w", job.Name, err))
+	}
+	client.Close()
+	for _, name := range spec.BucketSecrets() {
+		secret, _ := set.Secret(name) // unresolved has found it.
+		b, err := bucket.Open(ctx, name, secret)
+		if err != nil {
+			return badInput(fmt.Errorf("CrawlJob %q: %w", job.Name, err))
+		}
+		_ = b.Close()
+	}
+	return nil
+}

@@ -1,0 +1,88 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/serve"
+	"crawloperator.dev/operator/internal/plugin/cluster"
+	"crawloperator.dev/operator/internal/plugin/local"
+	"crawloperator.dev/operator/internal/plugin/manifest"
+)
+
+// reading is the run that results, urls or explain reads.
+type reading struct {
+	target
+
+	query cluster.Query
+	// manifests have the Secret of a local run's bucket.
+	manifests []string
+	// knownUnfinished is set once the user has been told so.
+	knownUnfinished bool
+	// deadLetters counts those of the shards that were read.
+	deadLetters int64
+}
+
+func (a *app) bindReading(cmd *cobra.Command, r *reading, more ...string) {
+	a.bind(cmd, &r.target, more...)
+	flags := cmd.Flags()
+	flags.Int32Var(&r.query.Run, "run", 0, "the number of an earlier run to read")
+	flags.StringVar(&r.query.UID, "uid", "", "the UID of a deleted job, if several have had this name")
+	flags.DurationVar(&r.query.PodTimeout, "pod-running-timeout", 5*time.Minute, "how long to wait for a pod to read from")
+}
+
+type shardReader = func(c *serve.Client, run int32) error
+
+// eachShard calls read for every shard of the run, in order.
+func (a *app) eachShard(ctx context.Context, r *reading, read shardReader) error {
+	if r.query.Run < 0 {
+		return badInput(errors.New("--run must be a run's number, from 1"))
+	}
+	r.query.Unfinished = func(run int32) {
+		if !r.knownUnfinished {
+			a.tell(fmt.Sprintf("Run %d is not finished; this is what it has so far.", run))
+		}
+		r.knownUnfinished = true
+	}
+	read = r.checkingProgress(ctx, read)
+	if r.dir != "" {
+		files, err := manifest.Load(r.manifests, a.In)
+		if err != nil {
+			return badInput(err)
+		}
+		return r.folder().Read(ctx, local.Query{
+			Run: r.query.Run, Files: files, BucketSecret: r.query.BucketSecret, Unfinished: r.query.Unfinished,
+		}, read)
+	}
+	c, err := a.cluster()
+	if err != nil {
+		return err
+	}
+	r.query.Job, r.query.Tell = r.name, a.tell
+	return c.Read(ctx, r.query, read)
+}
+
+// checkingProgress asks before it reads, so that a run which finishes meanwhile does not pass for one read whole.
+func (r *reading) checkingProgress(ctx context.Context, read shardReader) shardReader {
+	return func(c *serve.Client, run int32) error {
+		p, err := c.Progress(ctx, run)
+		if err != nil {
+			return err
+		}
+		if p.Activity != api.Finished || p.Counts.Pending+p.Counts.Retrying > 0 {
+			r.query.Unfinished(run)
+		}
+		if err = read(c, run); errors.Is(err, serve.ErrNoRun) {
+			return errors.New("the run was removed while it was being read")
+		}
+		if err == nil {
+			r.deadLetters += p.Counts.DeadLettered
+		}
+		return err
+	}
+}

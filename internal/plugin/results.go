@@ -1,0 +1,123 @@
+package plugin
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+
+	"github.com/klauspost/compress/s2"
+	"github.com/spf13/cobra"
+
+	"crawloperator.dev/operator/internal/engine/serve"
+	"crawloperator.dev/operator/internal/engine/store/output"
+	"crawloperator.dev/operator/internal/job/status"
+	"crawloperator.dev/operator/internal/plugin/cluster"
+	"crawloperator.dev/operator/internal/plugin/view"
+)
+
+func (a *app) resultsCommand() *cobra.Command {
+	var (
+		r      reading
+		format string
+	)
+	cmd := &cobra.Command{
+		Use:   "results (JOB | --dir DIR)",
+		Short: "Print a run's records",
+		Long: `Print a run's records: one JSON object a line, a CSV table, or a WARC archive.
+
+This works while the crawl runs, after it has ended, and after the job is
+deleted. If the job has no pod, one is started for as long as the read takes.`,
+		Example: `  kubectl crawl results prices | jq .fields
+  kubectl crawl results prices --run 3 -o csv > prices.csv
+  kubectl crawl results --dir out -o warc > site.warc.gz`,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			err := a.printResults(cmd.Context(), &r, format)
+			if r.deadLetters > 0 {
+				a.tell(fmt.Sprintf("The results lack %s, which %s lists.", status.Count(r.deadLetters, "dead-lettered URL"),
+					r.words().ListDeadLetters()))
+			}
+			return err
+		},
+	}
+	a.bindReading(cmd, &r)
+	addWordFlag(cmd, oneOf(&format, "json", "csv", "warc"), "output", "o", "the format, by default JSON Lines")
+	addManifestFlag(cmd, &r.manifests, "with --dir, manifests with the Secret of the job's bucket")
+	cmd.Flags().StringVar(&r.query.BucketSecret, "bucket-secret", "", "the Secret of the run's bucket, if the job is deleted or now names another")
+	return cmd
+}
+
+// copyResults writes one kind of result of every shard, and returns its size.
+func (a *app) copyResults(ctx context.Context, r *reading, kind output.Kind, w io.Writer) (size int, err error) {
+	err = a.eachShard(ctx, r, func(c *serve.Client, run int32) error {
+		return c.Results(ctx, run, kind, func(chunk []byte) error {
+			size += len(chunk)
+			_, err := w.Write(chunk)
+			return err
+		})
+	})
+	return size, err
+}
+
+func (a *app) printResults(ctx context.Context, r *reading, format string) error {
+	switch format {
+	case "csv":
+		return printCSV(ctx, view.Data(a.Out), func(w io.Writer) (int, error) { return a.copyResults(ctx, r, output.Records, w) })
+	case "warc":
+		if view.IsTerminal(a.Out) {
+			return badInput(errors.New("a WARC archive is binary; redirect it to a file such as crawl.warc.gz"))
+		}
+		size, err := a.copyResults(ctx, r, output.WARC, a.Out)
+		if err == nil && size == 0 {
+			return errors.New("this run has archived nothing; an archive needs spec.output.warc to be true during the run")
+		}
+		return err
+	}
+	size, err := a.copyResults(ctx, r, output.Records, view.Data(a.Out))
+	if err == nil && size == 0 {
+		a.tell("No records. " + r.words().Command("urls") + " says what became of each URL.")
+	}
+	return err
+}
+
+// printCSV keeps the records in a temporary file, because a table needs two passes and both must see the same.
+func printCSV(ctx context.Context, w io.Writer, copyRecords func(io.Writer) (int, error)) error {
+	spool, err := os.CreateTemp("", "crawl-results-")
+	if err != nil {
+		return err
+	}
+	// With no name, it goes however the process ends. Windows will not remove an open file.
+	if os.Remove(spool.Name()) != nil {
+		defer os.Remove(spool.Name())
+	}
+	defer spool.Close()
+	packer := s2.NewWriter(spool)
+	size, unread := copyRecords(packer)
+	if err := packer.Close(); err != nil || unread != nil && (size == 0 || !errors.Is(unread, cluster.ErrIncomplete)) {
+		return errors.Join(unread, err)
+	}
+	err = output.CSV(w, func(emit func([]byte) error) error {
+		if _, err := spool.Seek(0, io.SeekStart); err != nil {
+			return err
+		}
+		return eachLine(ctx, s2.NewReader(spool), emit)
+	})
+	return errors.Join(unread, err)
+}
+
+func eachLine(ctx context.Context, r io.Reader, emit func([]byte) error) error {
+	lines := bufio.NewScanner(r)
+	lines.Buffer(nil, math.MaxInt)
+	for lines.Scan() {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := emit(lines.Bytes()); err != nil {
+			return err
+		}
+	}
+	return lines.Err()
+}

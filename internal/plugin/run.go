@@ -1,0 +1,161 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/store/output"
+	"crawloperator.dev/operator/internal/plugin/local"
+	"crawloperator.dev/operator/internal/plugin/manifest"
+	"crawloperator.dev/operator/internal/plugin/view"
+	"crawloperator.dev/operator/internal/text/safetext"
+)
+
+type runFlags struct {
+	target
+
+	manifests     []string
+	fresh, dryRun bool
+	limit         int64
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var f runFlags
+	cmd := &cobra.Command{
+		Use:   "run -f FILE... --dir DIR",
+		Short: "Run a CrawlJob with no cluster",
+		Long: `Run a CrawlJob with no cluster, taking its RetryPolicy, ConfigMaps and Secrets
+from the same files. Everything is kept in DIR: after Ctrl-C, a crash or an edit
+of the manifests, the same command carries on from where it was. Records already
+made stay as they are; --fresh fetches every page again.
+
+The exit code is 0 if the job succeeded, 1 if it failed, 2 for bad input, and
+130 if it was interrupted.`,
+		Example: `  kubectl crawl run -f job.yaml -f policy.yaml --dir out
+
+  # Try the selectors on five pages and print the records
+  kubectl crawl run -f job.yaml --limit 5
+
+  # Check manifests in a CI pipeline
+  kubectl crawl run -f manifests/ --dry-run`,
+		Args: func(cmd *cobra.Command, args []string) error { return f.check(args, cmd.Flags().Changed("limit")) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			set, err := a.load(append(f.manifests, args...))
+			if err != nil {
+				return err
+			}
+			if f.dryRun {
+				return a.validate(cmd.Context(), set)
+			}
+			return a.run(cmd.Context(), set, &f)
+		},
+	}
+	addManifestFlag(cmd, &f.manifests, "the manifests")
+	flags := cmd.Flags()
+	flags.StringVar(&f.dir, "dir", "", "the folder for the crawl's state and results")
+	_ = cmd.MarkFlagDirname("dir")
+	flags.StringVar(&f.name, "job", "", "the CrawlJob to run, if the manifests hold several")
+	flags.BoolVar(&f.fresh, "fresh", false, "start a new run instead of resuming; earlier runs stay readable")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "only check the manifests")
+	flags.Int64Var(&f.limit, "limit", 0, "stop after this many URLs; without --dir, print their records and keep nothing")
+	return cmd
+}
+
+// check takes further arguments for files, as a shell makes of "-f *.yaml".
+func (f *runFlags) check(args []string, limited bool) error {
+	switch {
+	case len(f.manifests) == 0 && len(args) > 0:
+		return fmt.Errorf("give manifests with -f, as in -f %s", safetext.ShellWord(args[0]))
+	case len(f.manifests) == 0:
+		return errors.New("give the job's manifest with -f")
+	case limited && f.limit < 1:
+		return errors.New("--limit must be at least 1")
+	case f.dir == "" && !limited && !f.dryRun:
+		return errors.New("give a folder for the results with --dir, or try a few pages with --limit")
+	}
+	return nil
+}
+
+func (a *app) run(ctx context.Context, set *manifest.Set, f *runFlags) error {
+	in, err := a.invocation(ctx, set, f)
+	if err != nil {
+		return err
+	}
+	if f.dir == "" {
+		return a.try(ctx, in)
+	}
+	in.Target = f.words()
+	job, err := show(ctx, f.folder(), in, a.Out)
+	if err != nil {
+		return err
+	}
+	if job.Status.Counts.Records > 0 {
+		fmt.Fprintf(view.Data(a.Out), "\nTo read the records: kubectl crawl results %s\n", f.words())
+	}
+	return ending(ctx, job)
+}
+
+func (a *app) invocation(ctx context.Context, set *manifest.Set, f *runFlags) (in local.Invocation, err error) {
+	job, err := pickJob(set, f.name)
+	if err != nil {
+		return in, err
+	}
+	if job.Spec.Suspend {
+		return in, badInput(fmt.Errorf("CrawlJob %q has spec.suspend set, so nothing would be fetched; remove it to run the job", job.Name))
+	}
+	if f.dir == "" {
+		job.Spec.Output.Bucket = nil // A trial must not pass for a delivery, and so needs no Secret for one.
+	}
+	if missing := unresolved(set, job); len(missing) > 0 {
+		return in, badInput(errors.Join(missing...))
+	}
+	if err := checkSecrets(ctx, set, job); err != nil {
+		return in, err
+	}
+	if job.Spec.Schedule != "" {
+		a.tell("spec.schedule needs a cluster, so this runs the job once. --fresh starts the next run.")
+	}
+	policy, err := set.PolicyFor(job)
+	return local.Invocation{Job: job, Policy: policy, Files: set, Fresh: f.fresh, Limit: f.limit}, err
+}
+
+func show(ctx context.Context, folder local.Folder, in local.Invocation, out io.Writer) (*api.CrawlJob, error) {
+	display := view.NewDisplay(out, in.Target)
+	in.Show = display.Update
+	job, err := folder.Run(ctx, in)
+	if err == nil {
+		display.Finish(job)
+	}
+	return job, err
+}
+
+// try crawls into a temporary folder, and prints the records and the story of the first URL that failed.
+func (a *app) try(ctx context.Context, in local.Invocation) error {
+	dir, err := os.MkdirTemp("", "crawl-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	r := &reading{target: target{dir: dir}, knownUnfinished: true}
+	in.Target = "--dir DIR" // This folder will be gone.
+	job, err := show(ctx, r.folder(), in, a.ErrOut)
+	if err != nil {
+		return err
+	}
+	reading := context.WithoutCancel(ctx)
+	_, err = a.copyResults(reading, r, output.Records, view.Data(a.Out))
+	if urls := job.Status.URLs; err == nil && len(urls) > 0 && urls[0].State == api.URLDeadLettered {
+		a.tell("")
+		_ = a.explain(reading, a.ErrOut, r, urls[0].URL, "") // Status cuts a long URL, which is then not found.
+	}
+	if err != nil {
+		return err
+	}
+	return ending(ctx, job)
+}

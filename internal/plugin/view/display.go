@@ -1,0 +1,120 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/job/status"
+)
+
+const (
+	// plainInterval spaces the lines that bring only new numbers.
+	plainInterval = 10 * time.Second
+	// leastInterval spaces all the others.
+	leastInterval = time.Second
+)
+
+// Display follows a job: redrawn in place on a terminal, and as a line for each piece of news elsewhere. A failure to
+// write is only kept for Err, since it is no reason to stop a crawl.
+type Display struct {
+	out io.Writer
+	err error
+	// target names the crawl in the commands that are shown.
+	target status.Target
+	now    func() time.Time
+	// drawn is the number of lines that the next drawing replaces.
+	drawn int
+	// The last plain line, and when it was written.
+	standing, numbers string
+	written           time.Time
+}
+
+// NewDisplay returns a Display that writes to out.
+func NewDisplay(out io.Writer, target status.Target) *Display {
+	return &Display{out: out, target: target, now: time.Now}
+}
+
+// Update shows the job as it is now.
+func (d *Display) Update(job *api.CrawlJob) {
+	width, height, ok := terminalSize(d.out)
+	if !ok || width == 0 || height < 2 || os.Getenv("TERM") == "dumb" {
+		d.plain(job)
+		return
+	}
+	lines := fit(statusLines(job, d.target, d.now(), width), width, height-1)
+	// With wrapping off, each line takes one row however wide its characters are, so they can be counted.
+	d.write(d.erase() + "\x1b[?7l" + paragraph(lines) + "\x1b[?7h")
+	d.drawn = len(lines)
+}
+
+// Finish shows the job in full, for good.
+func (d *Display) Finish(job *api.CrawlJob) {
+	width, _, _ := terminalSize(d.out)
+	d.write(d.erase() + paragraph(statusLines(job, d.target, d.now(), cmp.Or(width, defaultWidth))))
+	d.drawn = 0
+}
+
+// Close leaves a drawing that was not finished as it is, and ends the line on which Ctrl-C was echoed.
+func (d *Display) Close() {
+	if d.drawn > 0 {
+		d.write("\n")
+	}
+}
+
+// Err returns the first failure to write.
+func (d *Display) Err() error { return d.err }
+
+func (d *Display) write(text string) {
+	_, err := io.WriteString(d.out, text)
+	d.err = cmp.Or(d.err, err)
+}
+
+func (d *Display) erase() string {
+	if d.drawn == 0 {
+		return ""
+	}
+	// The first line is erased by itself. tmux takes an erasure from the top corner for a clear, and keeps the screen.
+	return fmt.Sprintf("\r\x1b[%dA\x1b[2K\x1b[B\x1b[J\x1b[A", d.drawn)
+}
+
+// fit cuts lines to a window, and leaves no heading without its section.
+func fit(lines []string, width, height int) []string {
+	if len(lines) > height {
+		lines = lines[:height]
+		if gap := slices.Index(lines[max(height-2, 0):], ""); gap >= 0 {
+			lines = lines[:max(height-2, 0)+gap]
+		}
+	}
+	for i, line := range lines {
+		if runes := []rune(line); len(runes) > width {
+			lines[i] = string(runes[:width-1]) + "…"
+		}
+	}
+	return lines
+}
+
+func (d *Display) plain(job *api.CrawlJob) {
+	s, now := &job.Status, d.now()
+	standing := string(cmp.Or(s.Phase, api.PhasePending))
+	if s.NextAttemptTime != nil {
+		standing += ", next attempt at " + clock(s.NextAttemptTime.Time, now)
+	}
+	if found := notes(job); len(found) > 0 {
+		standing += " (" + strings.Join(found, " ") + ")"
+	}
+	numbers, since := tally(s.Counts), now.Sub(d.written)
+	if (standing != d.standing && since >= leastInterval) || (numbers != d.numbers && since >= plainInterval) {
+		line := now.UTC().Format(time.TimeOnly) + " " + standing
+		if s.Counts.Total > 0 {
+			line += ": " + pace(s) + "; " + numbers
+		}
+		d.write(clean(line) + "\n")
+		d.standing, d.numbers, d.written = standing, numbers, now
+	}
+}

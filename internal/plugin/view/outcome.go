@@ -1,0 +1,84 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/readout"
+	"crawloperator.dev/operator/internal/job/status"
+)
+
+// outcomeColumns have fixed widths, so that rows can be printed as they come.
+const outcomeColumns = "%-12s  %-8s  %-6s  %-30s  %s"
+
+// OutcomeHeader heads the rows of OutcomeRow.
+func OutcomeHeader() string {
+	return fmt.Sprintf(outcomeColumns+"\n", "STATE", "ATTEMPTS", "STATUS", "REASON", "URL")
+}
+
+// OutcomeRow is one URL's row. A wide one adds the page that linked to it and the failure's detail.
+func OutcomeRow(o *readout.Outcome, wide bool) string {
+	code := "-"
+	if o.StatusCode != 0 {
+		code = strconv.Itoa(o.StatusCode)
+	}
+	row := fmt.Sprintf(outcomeColumns, o.State, strconv.Itoa(o.Attempts), code, clean(cmp.Or(cause(o.Category, o.Reason), "-")), clean(request(o)))
+	if wide && o.FoundOn != "" {
+		row += "  found on " + clean(o.FoundOn)
+	}
+	if wide && o.Detail != "" {
+		row += "  " + clean(o.Detail)
+	}
+	return row + "\n"
+}
+
+func request(o *readout.Outcome) string {
+	if o.Method == "" {
+		return o.URL
+	}
+	return o.Method + " " + o.URL
+}
+
+// Explanation tells the story of one request.
+func Explanation(e *readout.Explanation, now time.Time) string {
+	state := string(e.State)
+	if why := cause(e.Category, e.Reason); why != "" {
+		state += " (" + why + ")"
+	}
+	rows := [][]string{
+		{"URL:", request(&e.Outcome)}, {"Request body:", e.Body}, {"Found on:", e.FoundOn}, {"Meta:", string(e.Meta)},
+		{"State:", state}, {"Detail:", e.Detail}, {"Next:", e.Next},
+	}
+	if e.FinalURL != e.URL {
+		rows = append(rows, []string{"Final URL:", e.FinalURL})
+	}
+	if e.Host != nil {
+		rows = append(rows, []string{"Host:", hostTrouble(e.Host, now)})
+	}
+	if e.State == api.URLDeadLettered {
+		rows = append(rows, []string{"What to do:", status.Advice(e.Category, e.Reason)})
+	}
+	if e.BodyKept {
+		rows = append(rows, []string{"Body:", "kept; --body prints it"})
+	}
+	lines := table("", withValues(rows))
+	if len(e.History) > 0 {
+		lines = append(lines, "", "Attempts (times in UTC)")
+	}
+	for i, a := range e.History {
+		lines = append(lines, fmt.Sprintf("%3d  %s", i+1, clean(a.Line())))
+		lines = append(lines, table(strings.Repeat(" ", 7), withValues([][]string{
+			{"detail:", a.Detail}, {"rule:", a.Rule}, {"why:", a.Why},
+		}))...)
+	}
+	return paragraph(lines)
+}
+
+func withValues(rows [][]string) [][]string {
+	return slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" })
+}

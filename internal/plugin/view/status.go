@@ -1,0 +1,206 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/job/status"
+)
+
+const (
+	maxBarWidth  = 24
+	defaultWidth = 100
+	shownHosts   = 5
+	shownURLs    = 5
+)
+
+// statusLines draws a job: the summary first, then the detail.
+func statusLines(job *api.CrawlJob, target status.Target, now time.Time, width int) []string {
+	// In a narrow window the figures come before the bars.
+	s, barWidth := &job.Status, min(max((width-28)/3, 4), maxBarWidth)
+	lines := []string{headline(job, now)}
+	if s.Counts.Total > 0 {
+		lines = append(lines, bar(s.Counts.Done(), s.Counts.Total, barWidth, "░")+"  "+pace(s), tally(s.Counts))
+	}
+	for _, note := range notes(job) {
+		lines = append(lines, wrap(note, width)...)
+	}
+	if note := status.EarlierRecords(s.Counts); note != "" {
+		lines = append(lines, wrap(note, width)...)
+	}
+	for _, section := range [][]string{
+		errorChart(s, barWidth), troubledHosts(s.Hosts, now), deadLetters(s, target, width), advice(s, width),
+	} {
+		if len(section) > 1 {
+			lines = slices.Concat(lines, []string{""}, section)
+		}
+	}
+	return lines
+}
+
+func headline(job *api.CrawlJob, now time.Time) string {
+	s := &job.Status
+	line := job.Name
+	if s.Run > 0 {
+		line += fmt.Sprintf(", run %d", s.Run)
+	}
+	line += ": " + string(cmp.Or(s.Phase, api.PhasePending))
+	if s.NextAttemptTime != nil {
+		line += ", next attempt at " + upcoming(s.NextAttemptTime.Time, now)
+	}
+	if s.NextRunTime != nil {
+		line += ", next run at " + upcoming(s.NextRunTime.Time, now)
+	}
+	return clean(line)
+}
+
+func bar(part, whole int64, width int, rest string) string {
+	filled := int(min(max(part, 0), whole) * int64(width) / max(whole, 1))
+	if part > 0 {
+		filled = max(filled, 1)
+	}
+	return strings.Repeat("█", filled) + strings.Repeat(rest, width-filled)
+}
+
+func pace(s *api.CrawlJobStatus) string {
+	c := s.Counts
+	line := fmt.Sprintf("%d/%d (%d%%)", c.Done(), c.Total, 100*c.Done()/max(c.Total, 1))
+	if rate := perSecond(s.Rate); rate > 0 && s.Phase == api.PhaseRunning {
+		left := time.Duration(float64(c.Total-c.Done())/rate+1) * time.Second
+		line += fmt.Sprintf(", %s, about %s left", clean(s.Rate), span(left))
+	}
+	return line
+}
+
+// perSecond reads a rate such as "120/s" or "3/min".
+func perSecond(rate string) float64 {
+	number, unit, _ := strings.Cut(rate, "/")
+	n, _ := strconv.ParseFloat(number, 64)
+	if strings.HasPrefix(unit, "m") {
+		return n / 60
+	}
+	return n
+}
+
+func tally(c api.Counts) string {
+	parts := []string{fmt.Sprintf("%d succeeded", c.Succeeded)}
+	for _, state := range []struct {
+		n    int64
+		name string
+	}{
+		{c.Gone, "gone"}, {c.Skipped, "skipped"}, {c.DeadLettered, "dead-lettered"}, {c.Retrying, "retrying"}, {c.Pending, "pending"},
+	} {
+		if state.n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", state.n, state.name))
+		}
+	}
+	return strings.Join(parts, ", ") + "; " + status.Count(c.Records, "record")
+}
+
+// notes are what the numbers do not say: the verdict, or what the job is held up by.
+func notes(job *api.CrawlJob) []string {
+	if job.Status.ObservedGeneration < 0 {
+		return []string{"The manager has not seen this job yet. If this lasts, check that it runs and watches this namespace."}
+	}
+	var found []string
+	for _, c := range job.Status.Conditions {
+		if note := c.Reason + ": " + c.Message; telling(c, job.Status.Phase) && !slices.Contains(found, note) {
+			found = append(found, note)
+		}
+	}
+	return found
+}
+
+func telling(c metav1.Condition, phase api.Phase) bool {
+	switch c.Type {
+	case api.ConditionReady:
+		return phase == api.PhasePending || phase == api.PhaseSuspended || c.Reason == "Restarting"
+	case api.ConditionReconciling, api.ConditionComplete, api.ConditionDegraded:
+		return false
+	}
+	return c.Status == metav1.ConditionTrue && !strings.HasSuffix(c.Type, status.CategorySuffix)
+}
+
+func errorChart(s *api.CrawlJobStatus, barWidth int) []string {
+	var rows [][]string
+	for _, e := range s.Errors {
+		reason := e.LastReason
+		if meta.IsStatusConditionFalse(s.Conditions, string(e.Category)+status.CategorySuffix) {
+			reason += ", recovered"
+		}
+		rows = append(rows, []string{
+			string(e.Category), bar(int64(max(e.Percent, 1)), 100, barWidth, " "), fmt.Sprintf("%d (%d%%)", e.Attempts, e.Percent), reason,
+		})
+	}
+	return append([]string{"Failed attempts"}, table("  ", rows)...)
+}
+
+func troubledHosts(hosts []api.HostStatus, now time.Time) []string {
+	var rows [][]string
+	for _, h := range hosts {
+		if len(rows) < shownHosts && (h.Unfinished > 0 || h.Breaker != "") {
+			rows = append(rows, []string{h.Host, hostTrouble(&h, now)})
+		}
+	}
+	return append([]string{"Hosts in trouble"}, table("  ", rows)...)
+}
+
+func hostTrouble(h *api.HostStatus, now time.Time) string {
+	parts := []string{fmt.Sprintf("%d unfinished", h.Unfinished)}
+	if h.Breaker != "" {
+		parts = append(parts, "breaker "+h.Breaker)
+	}
+	if h.PausedUntil != nil && h.PausedUntil.After(now) {
+		parts = append(parts, "paused until "+clock(h.PausedUntil.Time, now))
+	}
+	if h.Round > 0 {
+		parts = append(parts, fmt.Sprintf("round %d", h.Round))
+	}
+	if h.LearnedRate != "" {
+		parts = append(parts, "slowed to "+h.LearnedRate)
+	}
+	if h.LastError != "" {
+		parts = append(parts, h.LastError)
+	}
+	return strings.Join(parts, ", ")
+}
+
+func deadLetters(s *api.CrawlJobStatus, target status.Target, width int) []string {
+	if s.Counts.DeadLettered == 0 {
+		return nil
+	}
+	var rows [][]string
+	for _, u := range s.URLs {
+		if u.State == api.URLDeadLettered && len(rows) < shownURLs {
+			rows = append(rows, []string{cause(u.Category, u.Reason), u.URL})
+		}
+	}
+	lines := append([]string{"Dead letters"}, table("  ", rows)...)
+	if more := s.Counts.DeadLettered - int64(len(rows)); more > 0 {
+		lines = append(lines, fmt.Sprintf("  and %d more", more))
+	}
+	return append(lines, indented(status.DeadLetterCommands(s.URLs, target), width)...)
+}
+
+// advice is for the categories that URLs stand failed in.
+func advice(s *api.CrawlJobStatus, width int) []string {
+	lines := []string{"What to do"}
+	for _, c := range s.Conditions {
+		if category, ok := strings.CutSuffix(c.Type, status.CategorySuffix); ok && c.Status == metav1.ConditionTrue {
+			lines = append(lines, indented(category+": "+c.Message, width)...)
+		}
+	}
+	return lines
+}
+
+func cause(c api.Category, reason string) string {
+	return strings.Trim(string(c)+"/"+reason, "/")
+}
