@@ -1,23 +1,28 @@
-// Package crawl is the engine: it runs one shard's part of one run, in a pod or on a laptop.
+// Package crawl is the engine's loop: it runs one shard's part of one run, in a pod or on a laptop.
 //
-// One goroutine, the loop, owns the ledger and the frontier. It hands each request to a worker as a task, and
-// settles the task when it comes back. Workers share only the immutable settings, the HTTP client and the memory budgets.
+// One goroutine owns the ledger and every stage that changes it. It gives the scheduler's turns to workers, has their
+// outcomes settled, and decides when to commit.
 package crawl
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
-	"math/rand/v2"
 	"path/filepath"
 	"time"
 
 	"crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/engine/frontier"
+	"crawloperator.dev/operator/internal/engine/attempt"
+	"crawloperator.dev/operator/internal/engine/deliver"
+	"crawloperator.dev/operator/internal/engine/intake"
 	"crawloperator.dev/operator/internal/engine/readout"
+	"crawloperator.dev/operator/internal/engine/revise"
+	"crawloperator.dev/operator/internal/engine/schedule"
+	"crawloperator.dev/operator/internal/engine/settings"
+	"crawloperator.dev/operator/internal/engine/settle"
 	"crawloperator.dev/operator/internal/engine/store/ledger"
-	"crawloperator.dev/operator/internal/engine/store/output"
 	"crawloperator.dev/operator/internal/engine/web/fetch"
 )
 
@@ -34,7 +39,7 @@ type Options struct {
 	Limit  int64
 	Logger *slog.Logger
 	// NewClient, if set, takes the place of fetch.New.
-	NewClient func(fetch.Options) (Client, error)
+	NewClient func(fetch.Options) (attempt.Client, error)
 }
 
 // RunDir is a run's folder on a volume.
@@ -44,73 +49,92 @@ func RunDir(volume string, run int32) string {
 
 // Crawl is an open run.
 type Crawl struct {
-	options  Options
-	settings *settings
-	inputs   inputs
-	memory   memory
+	settings *settings.Settings
+	limit    int64
 
-	ledger   *ledger.Ledger
-	state    *ledger.Checkpoint
-	frontier *frontier.Frontier
-	records  *output.Log
-	warc     *output.Log
-	readout  *readout.Run
+	ledger    *ledger.Ledger
+	intake    *intake.Intake
+	scheduler *schedule.Scheduler
+	workers   *workers
+	settler   *settle.Settler
+	reviser   *revise.Reviser
+	volume    *deliver.Volume
+	uploader  *deliver.Uploader
+	readout   *readout.Run
 
-	// admitted has the time at which each host in the frontier was let in.
-	admitted  map[*ledger.Host]time.Time
-	robots    robotsCache
-	seenLinks seenLinks
-	workers   workers
+	inputs    *inputs
+	committer *committer
 	isolation isolation
-	volume    volume
-	delivery  delivery
-	reporter  reporter
+	reporter  *reporter
 
 	edits    chan edit
 	ended    chan struct{}
 	stopping bool
-	// err is the first failure to write. Nothing is committed after it.
-	err error
 }
 
-func jitter() float64 { return 2*rand.Float64() - 1 }
+// edit carries new settings to the loop.
+type edit struct {
+	settings *settings.Settings
+	done     chan error
+}
 
 // Open opens or creates a run and applies the plan to it. A Secret or ConfigMap that is missing or invalid is no
 // error: the crawl reports a hold, and goes on when it is put right.
 func Open(o Options, plan *v1alpha1.CrawlShardSpec) (*Crawl, error) {
-	s, err := compile(plan)
+	s, err := settings.Compile(plan)
 	if err != nil {
 		return nil, err
 	}
-	o.Logger = cmp.Or(o.Logger, slog.Default())
-	c := &Crawl{
-		options: o, memory: shareMemory(o.MemoryLimit), admitted: map[*ledger.Host]time.Time{},
-		frontier: frontier.New(s.policy, s.limits(), jitter), workers: newWorkers(), delivery: newDelivery(),
-		reporter: newReporter(), edits: make(chan edit), ended: make(chan struct{}),
-	}
-	c.volume = openVolume(o.Dir)
-	if c.ledger, err = ledger.Open(o.Dir, c.memory.ledger); err != nil {
+	// What the ledger, the bodies and parsing leave of the memory is for the program, its connections and its garbage.
+	memory, log := cmp.Or(o.MemoryLimit, 1<<30), cmp.Or(o.Logger, slog.Default())
+	volume := deliver.OpenVolume(o.Dir)
+	l, err := ledger.Open(o.Dir, min(memory/5, 128<<20))
+	if err != nil {
 		return nil, err
 	}
-	c.state, c.readout = &c.ledger.Checkpoint, readout.Over(c.ledger.Store(), o.Dir, o.Files)
-	c.state.Report.Run = plan.Run
-	c.records, err = output.OpenLog(o.Dir, output.Records, c.state.Records)
-	c.fail(err)
-	c.warc, err = output.OpenLog(o.Dir, output.WARC, c.state.WARC)
-	c.fail(err)
-	if c.err == nil {
-		now := time.Now()
-		c.settings = s
-		c.recover(now)
-		c.apply(s, now)
+	writer, err := deliver.OpenWriter(o.Dir, l.Checkpoint.Ends)
+	if err != nil {
+		return nil, errors.Join(err, l.Close())
 	}
-	if c.err != nil {
-		return nil, errors.Join(c.err, c.Close())
+	c := &Crawl{
+		limit: o.Limit, ledger: l, scheduler: schedule.New(l, s), workers: newWorkers(), volume: volume,
+		readout:   readout.Over(l.Store(), o.Dir, o.Files),
+		inputs:    &inputs{options: o, bodies: fetch.NewBodyMemory(memory / 10), parsing: attempt.NewParseMemory(memory / 4)},
+		committer: &committer{ledger: l, writer: writer}, reporter: newReporter(log),
+		edits: make(chan edit), ended: make(chan struct{}),
+	}
+	c.intake = intake.New(l, c.scheduler.Queue, writer, volume)
+	c.reviser = revise.New(l, c.scheduler.Queue, c.intake.Listing)
+	c.settler = settle.New(l, c.scheduler, c.intake, c.reviser, writer, volume)
+	c.uploader = deliver.NewUploader(o.Dir, &l.Checkpoint, writer, c.readout)
+
+	now := time.Now()
+	l.Checkpoint.Report.Run = plan.Run
+	c.settler.Configure(s)
+	c.isolation = recoverFlights(l, c.scheduler.Queue, c.settler.Failures, int(s.Concurrency), log, now)
+	c.apply(s, now)
+	if err := c.commitAndWait(now); err != nil {
+		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
 }
 
-func (c *Crawl) fail(err error) { c.err = cmp.Or(c.err, err) }
+// Apply changes the plan of a crawl that is running. When it returns, the change is committed.
+func (c *Crawl) Apply(ctx context.Context, plan *v1alpha1.CrawlShardSpec) error {
+	s, err := settings.Compile(plan)
+	if err != nil {
+		return err
+	}
+	e := edit{settings: s, done: make(chan error, 1)}
+	select {
+	case c.edits <- e:
+		return <-e.done
+	case <-c.ended:
+		return errors.New("the crawl has stopped")
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
 
 // Changed is signalled when the activity, the holds, the faults or the set of categories seen change.
 func (c *Crawl) Changed() <-chan struct{} { return c.reporter.changed }
@@ -120,18 +144,12 @@ func (c *Crawl) Readout() *readout.Run { return c.readout }
 
 // Close releases the run. Run must have returned, if it was called.
 func (c *Crawl) Close() error {
-	var errs []error
-	if c.err == nil {
-		c.state.Life = nil
-		errs = append(errs, c.ledger.Commit(), c.volume.dropBallast())
+	var stopped error
+	if c.committer.Err() == nil {
+		c.ledger.Checkpoint.Process = nil
+		c.committer.begin(time.Now())
+		stopped = errors.Join(c.committer.wait(), c.volume.DropBallast())
 	}
-	for _, log := range []*output.Log{c.records, c.warc} {
-		if log != nil {
-			errs = append(errs, log.Close())
-		}
-	}
-	if c.inputs.client != nil {
-		c.inputs.client.Close()
-	}
-	return errors.Join(append(errs, c.readout.Close(), c.ledger.Close())...)
+	c.inputs.close()
+	return errors.Join(stopped, c.committer.writer.Close(), c.readout.Close(), c.ledger.Close())
 }

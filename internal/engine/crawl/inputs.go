@@ -7,6 +7,9 @@ import (
 	"time"
 
 	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/attempt"
+	"crawloperator.dev/operator/internal/engine/retry"
+	"crawloperator.dev/operator/internal/engine/settings"
 	"crawloperator.dev/operator/internal/engine/store/bucket"
 	"crawloperator.dev/operator/internal/engine/web/fetch"
 )
@@ -14,58 +17,86 @@ import (
 // inputsEvery is how often Secrets are read again.
 const inputsEvery = 2 * time.Second
 
-// inputs are what the crawl has made of its Secrets and ConfigMaps.
+// inputs makes the workers' environment from the settings and from the job's Secrets and ConfigMaps.
 type inputs struct {
-	client Client
-	// lists has the content of each ConfigMap source, by its place in spec.sources. It is read once for each plan.
-	lists     [][]byte
-	listsRead bool
-	// buckets has the bucket Secrets that were found valid, by name.
-	buckets map[string]map[string][]byte
+	options Options
+	bodies  *fetch.BodyMemory
+	parsing *attempt.ParseMemory
 
+	// env is replaced and never changed, since workers have it. Its Lists are read once for each plan.
+	env *attempt.Env
 	// err holds up the whole crawl. Going on with older settings could, say, bypass proxies that were just added.
 	err      error
 	loadedAt time.Time
 }
 
-func (c *Crawl) loadInputs(now time.Time) {
-	c.inputs.loadedAt = now
-	for _, load := range []func() error{func() error { return c.loadLists(now) }, c.loadClient, c.checkBuckets} {
-		if c.inputs.err = load(); c.inputs.err != nil {
-			return
-		}
+func (in *inputs) configure(s *settings.Settings) {
+	env := attempt.Env{Settings: s, Parsing: in.parsing}
+	if in.env != nil {
+		env.Client, env.Buckets = in.env.Client, in.env.Buckets
 	}
+	in.env = &env
 }
 
-func (c *Crawl) loadClient() (err error) {
-	s := c.settings
+func (in *inputs) due(now time.Time) bool { return now.Sub(in.loadedAt) >= inputsEvery }
+
+// load reads the inputs again. When it has read the plan's lists, it returns their digest.
+func (in *inputs) load(now time.Time) (listsDigest string) {
+	env := *in.env
+	in.env, in.loadedAt = &env, now
+	if env.Lists == nil {
+		if env.Lists, in.err = in.readLists(&env.Settings.Crawl); in.err != nil {
+			return ""
+		}
+		listsDigest = settings.Digest(env.Lists...)
+	}
+	if in.err = in.loadClient(&env); in.err == nil {
+		in.err = in.checkBuckets(&env)
+	}
+	return listsDigest
+}
+
+func (in *inputs) readLists(spec *v1alpha1.Crawl) (lists [][]byte, err error) {
+	lists = make([][]byte, len(spec.Sources))
+	for i, source := range spec.Sources {
+		if ref := source.ConfigMap; ref != nil {
+			if lists[i], err = in.options.Files.ConfigMap(ref.Name, ref.Key); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return lists, nil
+}
+
+func (in *inputs) loadClient(env *attempt.Env) error {
+	s := env.Settings
 	options := fetch.Options{
-		Crawl: &s.Crawl, ClusterNetworks: s.ClusterNetworks, Local: c.options.Local, Files: c.options.Files,
-		Concurrency: int(s.Concurrency), Bodies: c.memory.bodies,
-		ProxyBackoff: func(ejections int) time.Duration { return s.policy.Backoff(v1alpha1.Proxy, ejections, jitter()) },
+		Crawl: &s.Crawl, ClusterNetworks: s.ClusterNetworks, Local: in.options.Local, Files: in.options.Files,
+		Concurrency: int(s.Concurrency), Bodies: in.bodies,
+		ProxyBackoff: func(ejections int) time.Duration { return s.Policy.Backoff(v1alpha1.Proxy, ejections, retry.Jitter()) },
 	}
-	if c.inputs.client != nil {
-		return c.inputs.client.Update(options)
+	if env.Client != nil {
+		return env.Client.Update(options)
 	}
-	if c.options.NewClient != nil {
-		c.inputs.client, err = c.options.NewClient(options)
-		return err
+	newClient := in.options.NewClient
+	if newClient == nil {
+		newClient = func(o fetch.Options) (attempt.Client, error) { return fetch.New(o) }
 	}
-	client, err := fetch.New(options)
+	client, err := newClient(options)
 	if err == nil {
-		c.inputs.client = client
+		env.Client = client
 	}
 	return err
 }
 
-func (c *Crawl) checkBuckets() error {
+func (in *inputs) checkBuckets(env *attempt.Env) error {
 	valid := map[string]map[string][]byte{}
-	for _, name := range c.settings.Crawl.BucketSecrets() {
-		secret, err := c.options.Files.Secret(name)
+	for _, name := range env.Settings.Crawl.BucketSecrets() {
+		secret, err := in.options.Files.Secret(name)
 		if err != nil {
 			return err
 		}
-		if known, ok := c.inputs.buckets[name]; !ok || !maps.EqualFunc(secret, known, bytes.Equal) {
+		if known, ok := env.Buckets[name]; !ok || !maps.EqualFunc(secret, known, bytes.Equal) {
 			b, err := bucket.Open(context.Background(), name, secret)
 			if err != nil {
 				return err
@@ -74,28 +105,12 @@ func (c *Crawl) checkBuckets() error {
 		}
 		valid[name] = secret
 	}
-	c.inputs.buckets = valid
+	env.Buckets = valid
 	return nil
 }
 
-func (c *Crawl) loadLists(now time.Time) error {
-	if c.inputs.listsRead {
-		return nil
+func (in *inputs) close() {
+	if in.env.Client != nil {
+		in.env.Client.Close()
 	}
-	spec := &c.settings.Crawl
-	lists := make([][]byte, len(spec.Sources))
-	for i, source := range spec.Sources {
-		if ref := source.ConfigMap; ref != nil {
-			var err error
-			if lists[i], err = c.options.Files.ConfigMap(ref.Name, ref.Key); err != nil {
-				return err
-			}
-		}
-	}
-	c.inputs.lists, c.inputs.listsRead = lists, true
-	if sum := digest(lists...); sum != c.state.ListsDigest || c.settings.sourcesDigest != c.state.SourcesDigest {
-		c.state.SourcesDigest, c.state.ListsDigest = c.settings.sourcesDigest, sum
-		c.startListing(now)
-	}
-	return nil
 }

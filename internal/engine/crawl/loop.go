@@ -2,17 +2,17 @@ package crawl
 
 import (
 	"context"
+	"runtime"
 	"time"
+
+	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/settings"
 )
 
 const (
-	// commitEvery bounds the work that a kill can cost.
-	commitEvery = 500 * time.Millisecond
-	// commitAbove bounds the memory that uncommitted changes take, in bytes.
-	commitAbove = 4 << 20
 	// drainFor is how long requests in flight may take to end when the crawl stops.
 	drainFor = 10 * time.Second
-	// stepSize bounds the entries that the loop deals with before it looks at its channels again.
+	// stepSize bounds the turns that the loop deals with before it looks at its channels again.
 	stepSize = 256
 )
 
@@ -28,26 +28,27 @@ func (c *Crawl) Run(ctx context.Context) error {
 	var abortAt <-chan time.Time
 	for {
 		now := time.Now()
-		c.stopping = c.stopping || c.err != nil || ctx.Err() != nil
+		c.stopping = c.stopping || c.committer.Err() != nil || ctx.Err() != nil
 		if c.stopping && abortAt == nil {
 			stop, abortAt = nil, time.After(drainFor)
 		}
 		wake := c.advance(ctx, now)
-		if c.stopping && len(c.workers.flights) == 0 && !c.delivery.busy {
-			c.commit(now)
-			return c.err
+		if c.stopping && len(c.workers.flights) == 0 && !c.uploader.Busy() {
+			return c.commitAndWait(now)
 		}
 		timer.Reset(wake.Sub(now))
 		select {
-		case t := <-c.workers.done:
-			c.settleAll(t)
+		case f := <-c.workers.done:
+			c.settleAll(f)
 		case r := <-c.workers.rows:
-			c.takeRows(r)
-		case sent := <-c.delivery.done:
-			c.settleDelivery(sent, time.Now())
+			c.takeRows(&r)
+		case err := <-c.committer.writer.Committed():
+			c.committer.end(err)
+		case upload := <-c.uploader.Done():
+			c.uploader.Finish(upload, time.Now())
 		case e := <-c.edits:
 			c.apply(e.settings, time.Now())
-			e.done <- c.err
+			c.committer.then(func() { e.done <- c.committer.Err() })
 		case <-abortAt:
 			c.workers.abort()
 		case <-stop:
@@ -58,87 +59,214 @@ func (c *Crawl) Run(ctx context.Context) error {
 
 // advance does all that is due, and returns when more may be.
 func (c *Crawl) advance(ctx context.Context, now time.Time) time.Time {
-	c.fail(c.ledger.Err())
-	if c.err != nil {
-		c.stopping = true
+	if c.committer.catchUp() != nil {
 		c.workers.abort()
-		c.delivery.cancel()
+		c.uploader.Cancel()
+		c.committer.begin(now)
 		return now.Add(commitEvery)
 	}
-	if now.Sub(c.inputs.loadedAt) >= inputsEvery {
+	if c.inputs.due(now) {
 		c.loadInputs(now)
 	}
-	c.enforceDeadline(now)
-	c.finishListing()
 	more := c.sweep(now)
-	c.settleHosts(now)
-	if c.halted(now) {
+	if c.observe(now).halted() {
 		c.workers.interruptSources()
 	} else {
 		more = c.dispatch(now) || more
 	}
-	c.deliver(ctx, now)
-	if c.mustCommit(now) {
+	if !c.stopping && !c.volume.Full() {
+		// This comes last, so that no commit reports a crawl at rest while it could write deferred records.
+		c.intake.Review.Step(now, c.ledger.Checkpoint.Deferred > 0 && c.observe(now).idle())
+		more = more || c.intake.Review.Busy()
+	}
+
+	s := c.observe(now)
+	c.upload(ctx, s)
+	if activity, _ := s.activity(); !c.committer.busy() &&
+		(c.committer.due(now) || activity != c.ledger.Checkpoint.Report.Activity || c.isolation.wantsCommit(now)) {
 		c.commit(now)
 	}
-	c.workers.launchSynced(c.err == nil)
-
-	wake := c.reporter.committedAt.Add(commitEvery)
-	if more {
+	wake := c.committer.nextDue(now)
+	switch {
+	case more:
 		return now
-	}
-	if due, ok := c.nextDue(); ok && due.Before(wake) && !c.halted(now) && !c.relisting() && c.hasRoom(now) {
-		return due
+	case s.hasDue && s.due.Before(wake) && !s.halted() && !c.relisting() && c.hasRoom(now):
+		return s.due
 	}
 	return wake
 }
 
-// halted reports whether no request may go out, for whatever host.
-func (c *Crawl) halted(now time.Time) bool {
-	return c.stopping || c.settings.Suspend || c.settings.pastDeadline(now) || c.reachedLimit(0) ||
-		c.inputs.err != nil || c.volume.full || c.delivery.err != nil
+// apply makes s the settings of every stage.
+func (c *Crawl) apply(s *settings.Settings, now time.Time) {
+	c.settings = s
+	c.scheduler.Configure(s, now)
+	c.intake.Configure(s)
+	c.settler.Configure(s)
+	c.uploader.Configure(s)
+	c.inputs.configure(s)
+	c.loadInputs(now)
+	c.reviser.Apply(s)
+}
+
+func (c *Crawl) loadInputs(now time.Time) {
+	if digest := c.inputs.load(now); digest != "" && c.intake.Listing.Restart(digest, now) {
+		c.workers.interruptSources()
+	}
+}
+
+// sweep starts the sweeps that are due, takes one step, and reports whether there may be more.
+func (c *Crawl) sweep(now time.Time) bool {
+	if c.settings.PastDeadline(now) && c.ledger.Checkpoint.Unfinished() > 0 {
+		if len(c.workers.flights) > 0 {
+			c.workers.abort()
+		} else {
+			c.reviser.Expire()
+		}
+	}
+	c.intake.Listing.Finish()
+	return !c.stopping && !c.volume.Full() && c.reviser.Step(now)
+}
+
+// dispatch gives what is due to the workers. It reports whether it stopped with more to do.
+func (c *Crawl) dispatch(now time.Time) bool {
+	for range stepSize {
+		if !c.hasRoom(now) || c.ledger.Err() != nil {
+			return false
+		}
+		next := c.scheduler.Next
+		if c.relisting() {
+			next = c.scheduler.NextLocal
+		}
+		turn, due := next(now)
+		if !due {
+			return false
+		}
+		if turn == nil || turn.FetchesEntry() && c.intake.Listing.DropUnlisted(turn.Entry) || !c.scheduler.Start(turn, c.inputs.env, now) {
+			continue
+		}
+		f := c.workers.add(turn, c.isolation.active(now))
+		if !f.Unrepeatable && !f.isolated {
+			c.workers.launch(f)
+			continue
+		}
+		// The next process must know that this may have been sent.
+		c.committer.then(func() {
+			if c.committer.Err() == nil {
+				c.workers.launch(f)
+			} else {
+				c.workers.remove(f)
+			}
+		})
+	}
+	return true
+}
+
+func (c *Crawl) hasRoom(now time.Time) bool {
+	flights := len(c.workers.flights)
+	if c.isolation.active(now) {
+		return flights == 0
+	}
+	return flights < int(c.settings.Concurrency) && !c.reachedLimit(flights-len(c.workers.sources))
 }
 
 // reachedLimit reports whether the outcomes so far, and that many more, make up Options.Limit.
 func (c *Crawl) reachedLimit(more int) bool {
-	return c.options.Limit > 0 && c.state.Report.Counts.Done()+int64(more) >= c.options.Limit
+	state := &c.ledger.Checkpoint
+	return c.limit > 0 && state.Report.Counts.Done()-state.HandedOver+int64(more) >= c.limit
 }
 
-// nextDue is when a host, in the frontier or parked, next has a request to send.
-func (c *Crawl) nextDue() (time.Time, bool) {
-	due, ok := c.frontier.Wake()
-	if parked, waiting := c.ledger.NextWake(); waiting && c.frontier.Admitting() && (!ok || parked.Before(due)) {
-		return parked, true
+func (c *Crawl) relisting() bool {
+	return c.intake.Listing.HoldsRequests(func() bool { return len(c.workers.sources) > 0 || c.scheduler.HasLocalWork() })
+}
+
+// settleAll settles a flight and those that came back with it. It first lets the workers that are ready finish. On one
+// core each page would otherwise pass through every stage alone, and find the processor's caches cold in each.
+func (c *Crawl) settleAll(f *flight) {
+	runtime.Gosched()
+	c.settle(f)
+	for range len(c.workers.done) {
+		if c.committer.full() {
+			return
+		}
+		c.settle(<-c.workers.done)
 	}
-	return due, ok
 }
 
-func (c *Crawl) mustCommit(now time.Time) bool {
-	return now.Sub(c.reporter.committedAt) >= commitEvery || c.ledger.Uncommitted() > commitAbove ||
-		len(c.workers.unsynced) > 0 || c.isolation.wantsCommit(now, int(c.settings.Concurrency)) || c.activityChanged(now)
-}
-
-// commit makes the outcomes, their records and the queues durable together. The logs go first: what they hold past
-// the ledger's positions is dropped when they are next opened.
-func (c *Crawl) commit(now time.Time) {
-	c.volume.check()
-	c.settleHosts(now)
-	for t := range c.workers.sources {
-		if c.ledger.InFlight(t.entry) && t.unsaved {
-			t.unsaved = false
-			c.ledger.Save(t.entry)
+func (c *Crawl) settle(f *flight) {
+	outcome := f.outcome
+	defer outcome.Release()
+	if c.committer.Err() == nil {
+		c.isolation.settled(f)
+		if f.Job = c.settler.Settle(f.Turn, outcome, time.Now()); f.Job != nil {
+			c.workers.launch(f)
+			return
 		}
 	}
-	var err error
-	c.state.Records, err = c.records.Sync()
-	c.fail(err)
-	c.state.WARC, err = c.warc.Sync()
-	c.fail(err)
-	if c.err != nil {
+	c.workers.remove(f)
+}
+
+// takeRows takes a source's row, or its end, and those that came with it.
+func (c *Crawl) takeRows(r *sourceRow) {
+	now := time.Now()
+	for waiting := len(c.workers.rows); ; waiting-- {
+		if r.last {
+			c.settle(r.from)
+		} else if c.committer.Err() == nil {
+			c.intake.Listing.Add(r.from.Entry, &r.Row, now)
+		}
+		if waiting == 0 {
+			return
+		}
+		*r = <-c.workers.rows
+	}
+}
+
+// upload has the next upload to the bucket follow the next commit, if one is due.
+func (c *Crawl) upload(ctx context.Context, s *situation) {
+	c.uploader.CancelIfOvertaken()
+	if c.settings.Crawl.Output.Bucket == nil || c.stopping || s.inputsErr != nil || s.givesUpOnBucket() {
 		return
 	}
-	c.noteFlights()
-	c.report(now)
-	c.fail(c.ledger.Commit())
-	c.reporter.committed(c.state, now, c.options.Logger)
+	activity, _ := s.crawlActivity()
+	if upload := c.uploader.Plan(ctx, s.now, s.workDone(), activity != v1alpha1.Working || s.volumeFull); upload != nil {
+		secrets := c.inputs.env.Buckets
+		c.committer.seal = c.committer.seal || upload.Seal
+		c.committer.then(func() {
+			if c.committer.Err() != nil {
+				c.uploader.Cancel()
+			}
+			c.uploader.Start(upload, secrets)
+		})
+	}
+}
+
+// commit begins to make the outcomes, their records and the queues durable together.
+func (c *Crawl) commit(now time.Time) {
+	c.volume.Check()
+	c.intake.Listing.Save()
+	c.intake.Review.NoteLimits()
+	c.isolation.noteFlights(c.ledger, c.workers.flights)
+	if announce := c.reporter.report(c.observe(now)); announce != nil {
+		c.committer.then(announce)
+	}
+	c.committer.begin(now)
+}
+
+func (c *Crawl) commitAndWait(now time.Time) error {
+	_ = c.committer.wait() // Its error lasts.
+	c.commit(now)
+	return c.committer.wait()
+}
+
+// observe first has the scheduler catch up with the queues, which a commit needs too.
+func (c *Crawl) observe(now time.Time) *situation {
+	c.scheduler.PlaceHosts(now)
+	s := &situation{
+		now: now, settings: c.settings, checkpoint: &c.ledger.Checkpoint, stopping: c.stopping, reachedLimit: c.reachedLimit(0),
+		inFlight: len(c.workers.flights) > 0, reviewing: c.intake.Review.Busy(), polite: c.scheduler.Busy(now),
+		inputsErr: c.inputs.err, uploadErr: c.uploader.Err(), volumeFull: c.volume.Full(), networkLost: c.scheduler.NetworkLost(),
+		uploading: c.uploader.Busy(), hasResults: c.uploader.HasResults(), hasManifest: c.uploader.Delivered(),
+	}
+	s.due, s.hasDue = c.scheduler.NextDue()
+	return s
 }

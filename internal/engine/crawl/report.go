@@ -10,19 +10,15 @@ import (
 
 	"crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/engine/store/ledger"
-	"crawloperator.dev/operator/internal/text/safetext"
 )
 
-const (
-	// rateWindow is the time over which the rate is measured.
-	rateWindow = 10 * time.Second
-	maxMessage = 700
-)
+// rateWindow is the time over which the rate is measured.
+const rateWindow = 10 * time.Second
 
-// reporter follows the crawl from commit to commit.
+// reporter writes the checkpoint's account of the crawl before each commit.
 type reporter struct {
-	changed     chan struct{}
-	committedAt time.Time
+	log     *slog.Logger
+	changed chan struct{}
 	// headline is what was last announced on changed.
 	headline string
 	samples  []sample
@@ -33,100 +29,30 @@ type sample struct {
 	outcomes int64
 }
 
-func newReporter() reporter { return reporter{changed: make(chan struct{}, 1)} }
-
-// workDone reports whether every URL has its outcome. A Secret or ConfigMap that is deleted afterwards does not undo that.
-func (c *Crawl) workDone() bool {
-	s := c.state
-	return s.Unfinished() == 0 && len(s.Sweeps) == 0 && len(c.workers.flights) == 0 &&
-		s.SourcesDigest == c.settings.sourcesDigest && (s.WholeListing == s.Listing || s.FailedSources > 0)
+func newReporter(log *slog.Logger) *reporter {
+	return &reporter{log: log, changed: make(chan struct{}, 1)}
 }
 
-// crawlActivity is the activity, leaving the bucket aside. With Idle it gives the time of the next work.
-func (c *Crawl) crawlActivity(now time.Time) (v1alpha1.Activity, time.Time) {
-	s := c.settings
-	switch {
-	case len(c.workers.flights) > 0 || len(c.state.Sweeps) > 0 && !(s.pastDeadline(now) && c.volume.full):
-		return v1alpha1.Working, time.Time{}
-	case c.workDone() || c.reachedLimit(0) || s.pastDeadline(now) && (c.state.Unfinished() == 0 || c.volume.full):
-		return v1alpha1.Finished, time.Time{}
-	case s.Suspend:
-		return v1alpha1.Paused, time.Time{}
-	case c.halted(now) && !c.stopping || c.frontier.Busy(now) || c.frontier.NetworkLost():
-		return v1alpha1.Working, time.Time{}
-	}
-	due, ok := c.nextDue()
-	if s.Deadline != nil && s.Deadline.Time.Before(due) {
-		due = s.Deadline.Time
-	}
-	if !ok || due.Sub(now) <= s.ExitAfterIdle.Duration {
-		return v1alpha1.Working, time.Time{}
-	}
-	return v1alpha1.Idle, due
-}
-
-func (c *Crawl) activity(now time.Time) (v1alpha1.Activity, time.Time) {
-	activity, due := c.crawlActivity(now)
-	if activity == v1alpha1.Working || !c.undelivered(now) || c.reachedLimit(0) && !c.workDone() {
-		return activity, due
-	}
-	if c.settings.Suspend && (c.delivery.err != nil || c.inputs.err != nil) {
-		return v1alpha1.Paused, time.Time{}
-	}
-	return v1alpha1.Working, time.Time{}
-}
-
-func (c *Crawl) activityChanged(now time.Time) bool {
-	activity, _ := c.activity(now)
-	return activity != c.state.Report.Activity
-}
-
-// report brings the checkpoint's account of the crawl up to date.
-func (c *Crawl) report(now time.Time) {
-	r := &c.state.Report
+// report brings the account up to date. If that has news which should not wait, it returns the function that
+// announces it, to be called after the commit.
+func (r *reporter) report(s *situation) (announce func()) {
+	p := &s.checkpoint.Report
 	var due time.Time
-	r.Activity, due = c.activity(now)
-	r.NextAttemptTime, r.PagesPerMinute, r.Delivered, r.Holds, r.Faults = nil, 0, c.delivered(), nil, nil
-	switch r.Activity {
+	p.Activity, due = s.activity()
+	p.NextAttemptTime, p.PagesPerMinute, p.Delivered, p.Holds, p.Faults = nil, 0, s.delivered(), nil, nil
+	switch p.Activity {
 	case v1alpha1.Idle:
 		// The API keeps whole seconds, and the next pod must not come early.
-		r.NextAttemptTime = &metav1.Time{Time: due.Add(time.Second - 1).Truncate(time.Second)}
+		p.NextAttemptTime = &metav1.Time{Time: due.Add(time.Second - 1).Truncate(time.Second)}
 	case v1alpha1.Working:
-		r.PagesPerMinute, r.Holds = c.reporter.rate(now, c.state.Report.Counts.Done()), c.holds()
+		p.PagesPerMinute, p.Holds = r.rate(s.now, p.Counts.Done()-s.checkpoint.HandedOver), s.holds()
 	case v1alpha1.Finished:
-		if holds := c.holds(); c.settings.pastDeadline(now) && len(holds) > 0 && c.owesWork() {
-			r.Faults = []v1alpha1.Notice{{Reason: v1alpha1.FaultDeadlineExceeded, Message: "The deadline passed during a wait. " + holds[0].Message}}
+		if holds := s.holds(); s.pastDeadline() && len(holds) > 0 && s.owesWork() {
+			p.Faults = []v1alpha1.Notice{{Reason: v1alpha1.FaultDeadlineExceeded, Message: "The deadline passed during a wait. " + holds[0].Message}}
 		}
 	case v1alpha1.Paused:
 	}
-}
-
-// owesWork reports whether sources are still unread, or results undelivered.
-func (c *Crawl) owesWork() bool {
-	return !c.workDone() || c.settings.Crawl.Output.Bucket != nil && !c.delivered()
-}
-
-func (c *Crawl) holds() []v1alpha1.Notice {
-	var holds []v1alpha1.Notice
-	hold := func(reason, message string) {
-		holds = append(holds, v1alpha1.Notice{Reason: reason, Message: safetext.Line(message, maxMessage)})
-	}
-	if err := c.inputs.err; err != nil {
-		hold(v1alpha1.HoldInputInvalid, err.Error())
-	}
-	if err := c.delivery.err; err != nil {
-		hold(v1alpha1.HoldBucketUnavailable, fmt.Sprintf(
-			"Results cannot be sent to the bucket, so the crawl waits; they are safe on the volume. Check the bucket and its Secret: %v", err))
-	}
-	if c.volume.full {
-		hold(v1alpha1.HoldVolumeFull,
-			"The volume is full, so the crawl waits; nothing is lost. Raise storage.size, make room, or send results to a bucket.")
-	}
-	if c.frontier.NetworkLost() {
-		hold(v1alpha1.HoldNetworkLost,
-			"No host answers, so only probes go out and no URL spends its retries. Check DNS, egress and the proxies.")
-	}
-	return holds
+	return r.news(s.checkpoint)
 }
 
 func (r *reporter) rate(now time.Time, outcomes int64) int64 {
@@ -142,24 +68,24 @@ func (r *reporter) rate(now time.Time, outcomes int64) int64 {
 	return 0
 }
 
-// committed signals changed if the commit is news that should not wait.
-func (r *reporter) committed(s *ledger.Checkpoint, now time.Time, log *slog.Logger) {
-	r.committedAt = now
+func (r *reporter) news(c *ledger.Checkpoint) (announce func()) {
 	var seen []v1alpha1.Category
-	for i := range s.Errors {
-		if s.Errors[i].Attempts > 0 {
+	for i := range c.Errors {
+		if c.Errors[i].Attempts > 0 {
 			seen = append(seen, v1alpha1.Categories[i])
 		}
 	}
-	report := &s.Report
-	headline := fmt.Sprint(report.Activity, report.NextAttemptTime, report.Holds, seen, s.FailedSources > 0, s.BrokenChains > 0)
+	p := &c.Report
+	headline := fmt.Sprint(p.Activity, p.NextAttemptTime, p.Holds, seen, c.FailedSources > 0, c.BrokenChains > 0)
 	if headline == r.headline {
-		return
+		return nil
 	}
 	r.headline = headline
-	log.Info("crawl", "activity", report.Activity, "holds", report.Holds, "categories", seen, "urls", report.Counts.Total)
-	select {
-	case r.changed <- struct{}{}:
-	default:
+	r.log.Info("crawl", "activity", p.Activity, "holds", p.Holds, "categories", seen, "urls", p.Counts.Total)
+	return func() {
+		select {
+		case r.changed <- struct{}{}:
+		default:
+		}
 	}
 }

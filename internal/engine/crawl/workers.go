@@ -2,38 +2,58 @@ package crawl
 
 import (
 	"context"
+
+	"crawloperator.dev/operator/internal/engine/attempt"
+	"crawloperator.dev/operator/internal/engine/schedule"
 )
 
-// rowBuffer is small because a row may be a megabyte long.
-const rowBuffer = 32
+// flight is a turn that has not been settled.
+type flight struct {
+	*schedule.Turn
 
-// workers runs tasks. Its goroutines are kept for the next task, since net/http grows each new one's stack.
+	// isolated is set if no other request may be in flight beside it.
+	isolated bool
+	// outcome is set by the worker, before it sends the flight back.
+	outcome attempt.Outcome
+}
+
+// sourceRow is a row on its way to the loop, or with last set the end of its source's flight.
+type sourceRow struct {
+	attempt.Row
+
+	from *flight
+	last bool
+}
+
+// workers runs jobs. Its goroutines are kept for the next job, since net/http grows each new one's stack.
 type workers struct {
-	// flights has every task that has not been settled, and sources those that read a source.
-	flights map[*task]struct{}
-	sources map[*task]context.CancelFunc
-	// unsynced tasks wait for the next commit.
-	unsynced []*task
+	// sources has the flights that read a source.
+	flights map[*flight]struct{}
+	sources map[*flight]context.CancelFunc
 
-	done chan *task
-	// rows carries the sources' rows, and then their tasks, so that the two keep their order.
-	rows chan listedRow
+	done chan *flight
+	// rows carries the sources' rows, and then their flights, so that the two keep their order.
+	rows chan sourceRow
 
-	idle   chan job
+	idle   chan assignment
 	parent context.Context
 	ctx    context.Context
 	cancel context.CancelFunc
 }
 
-type job struct {
-	ctx  context.Context
-	task *task
+type assignment struct {
+	ctx    context.Context
+	job    attempt.Job
+	env    *attempt.Env
+	flight *flight
 }
 
-func newWorkers() workers {
-	return workers{
-		flights: map[*task]struct{}{}, sources: map[*task]context.CancelFunc{},
-		done: make(chan *task, stepSize), rows: make(chan listedRow, rowBuffer), idle: make(chan job),
+func newWorkers() *workers {
+	// The first is small because a row may be a megabyte long.
+	const rowBuffer, doneBuffer = 32, 256
+	return &workers{
+		flights: map[*flight]struct{}{}, sources: map[*flight]context.CancelFunc{},
+		done: make(chan *flight, doneBuffer), rows: make(chan sourceRow, rowBuffer), idle: make(chan assignment),
 	}
 }
 
@@ -47,7 +67,7 @@ func (w *workers) end() {
 	close(w.idle)
 }
 
-// abort interrupts every task in flight.
+// abort interrupts every job that is running.
 func (w *workers) abort() {
 	w.cancel()
 	w.begin(w.parent)
@@ -60,55 +80,41 @@ func (w *workers) interruptSources() {
 	}
 }
 
-func (w *workers) add(t *task) {
-	w.flights[t] = struct{}{}
-	if t.unrepeatable || t.isolated {
-		w.unsynced = append(w.unsynced, t)
-	} else {
-		w.launch(t)
-	}
+// add counts a turn as in flight. Then launch or remove must follow.
+func (w *workers) add(t *schedule.Turn, isolated bool) *flight {
+	f := &flight{Turn: t, isolated: isolated}
+	w.flights[f] = struct{}{}
+	return f
 }
 
-// launchSynced sends the tasks that were waiting for a commit, or forgets them if that failed.
-func (w *workers) launchSynced(committed bool) {
-	for _, t := range w.unsynced {
-		if committed {
-			w.launch(t)
-		} else {
-			delete(w.flights, t)
-		}
-	}
-	w.unsynced = nil
-}
-
-func (w *workers) launch(t *task) {
-	j := job{ctx: w.ctx, task: t}
-	if t.kind == sourceTask {
-		j.ctx, w.sources[t] = context.WithCancel(w.ctx)
-		t.source.rows = w.rows
+func (w *workers) launch(f *flight) {
+	a := assignment{ctx: w.ctx, job: f.Job, env: f.Env, flight: f}
+	if source, ok := f.Job.(*attempt.Source); ok {
+		a.ctx, w.sources[f] = context.WithCancel(w.ctx)
+		source.Emit = func(row *attempt.Row) { w.rows <- sourceRow{Row: *row, from: f} }
 	}
 	select {
-	case w.idle <- j:
+	case w.idle <- a:
 	default:
-		go w.work(j)
+		go w.work(a)
 	}
 }
 
-func (w *workers) work(j job) {
-	for ok := true; ok; j, ok = <-w.idle {
-		j.task.run(j.ctx)
-		if j.task.kind == sourceTask {
-			w.rows <- listedRow{task: j.task, last: true}
+func (w *workers) work(a assignment) {
+	for ok := true; ok; a, ok = <-w.idle {
+		a.flight.outcome = a.job.Run(a.ctx, a.env)
+		if _, isSource := a.job.(*attempt.Source); isSource {
+			w.rows <- sourceRow{from: a.flight, last: true}
 		} else {
-			w.done <- j.task
+			w.done <- a.flight
 		}
 	}
 }
 
-func (w *workers) remove(t *task) {
-	delete(w.flights, t)
-	if cancel, ok := w.sources[t]; ok {
+func (w *workers) remove(f *flight) {
+	delete(w.flights, f)
+	if cancel, ok := w.sources[f]; ok {
 		cancel()
-		delete(w.sources, t)
+		delete(w.sources, f)
 	}
 }

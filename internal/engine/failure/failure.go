@@ -36,16 +36,18 @@ func (f *Failure) Error() string {
 
 // Reasons that more than one package acts on.
 const (
-	AddressNotAllowed = "AddressNotAllowed"
-	BadURL            = "BadURL"
-	DeadlineExceeded  = "DeadlineExceeded"
-	FetcherCrashed    = "FetcherCrashed"
-	HostUnavailable   = "HostUnavailable"
-	NoSuchHost        = "NoSuchHost"
-	OutcomeUnknown    = "OutcomeUnknown"
-	RedirectLoop      = "RedirectLoop"
-	RetryAfterTooLong = "RetryAfterTooLong"
-	TooLarge          = "TooLarge"
+	AddressNotAllowed    = "AddressNotAllowed"
+	AlreadyRecorded      = "AlreadyRecorded"
+	BadURL               = "BadURL"
+	DeadlineExceeded     = "DeadlineExceeded"
+	FetcherCrashed       = "FetcherCrashed"
+	HostUnavailable      = "HostUnavailable"
+	NoSuchHost           = "NoSuchHost"
+	OutcomeUnknown       = "OutcomeUnknown"
+	RedirectedOutOfScope = "RedirectedOutOfScope"
+	RedirectLoop         = "RedirectLoop"
+	RetryAfterTooLong    = "RetryAfterTooLong"
+	TooLarge             = "TooLarge"
 )
 
 // AtEnd reports whether a reader's error is the clean end of its stream.

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// maxAlarms bounds how often false alarms double a breaker's threshold.
-const maxAlarms = 5
+// maxFalseAlarms bounds how often false alarms double a breaker's threshold.
+const maxFalseAlarms = 5
 
 // Breaker stops the requests to a host that does nothing but fail.
 type Breaker struct {
@@ -17,10 +17,10 @@ type Breaker struct {
 	NextProbe time.Time `cbor:"3,keyasint,omitzero"`
 	// Probes counts the probes that have failed since it opened.
 	Probes int `cbor:"4,keyasint,omitempty"`
-	// Alarms counts the times that it opened while the host was well, as it does in a section of bad URLs. Each
-	// doubles the threshold, until Calm answers in a row show that the section is over.
-	Alarms int `cbor:"5,keyasint,omitempty"`
-	Calm   int `cbor:"6,keyasint,omitempty"`
+	// FalseAlarms counts the times that it opened while the host was well, as it does in a section of bad URLs. Each
+	// doubles the threshold, until enough Answers in a row show that the section is over.
+	FalseAlarms int `cbor:"5,keyasint,omitempty"`
+	Answers     int `cbor:"6,keyasint,omitempty"`
 }
 
 // Open reports whether only probes may go out.
@@ -28,9 +28,9 @@ func (b *Breaker) Open() bool { return !b.OpenSince.IsZero() }
 
 // failed notes a failure while the breaker is closed, and reports whether the streak has reached the threshold.
 func (b *Breaker) failed(r *Result, threshold int) bool {
-	b.Calm = 0
+	b.Answers = 0
 	b.Streak = append(b.Streak, r.Charge)
-	if threshold > 0 && len(b.Streak) >= threshold<<b.Alarms || r.Suspicious || r.Failure.Blameless {
+	if threshold > 0 && len(b.Streak) >= threshold<<b.FalseAlarms || r.Suspicious || r.Failure.Blameless {
 		return true
 	}
 	if r.RoundOver || threshold == 0 {
@@ -49,11 +49,11 @@ func (b *Breaker) answered(threshold int) {
 	b.Streak = nil
 	switch {
 	case b.Open() && b.Probes == 0:
-		*b = Breaker{Alarms: min(b.Alarms+1, maxAlarms)}
+		*b = Breaker{FalseAlarms: min(b.FalseAlarms+1, maxFalseAlarms)}
 	case b.Open():
 		*b = Breaker{}
-	case b.Alarms > 0:
-		if b.Calm++; b.Calm >= threshold {
+	case b.FalseAlarms > 0:
+		if b.Answers++; b.Answers >= threshold {
 			*b = Breaker{}
 		}
 	}
@@ -85,9 +85,9 @@ func refundable(streak []Charge) []Charge {
 // the quickest way to tell bad URLs from a bad host.
 func (b *Breaker) wantsCanary() bool { return b.Probes%4 == 0 }
 
-// spot is where in the queue, from 0 to 1, the next probe comes from: the end, and then the middle of the widest
+// position is where in the queue, from 0 to 1, the next probe comes from: the end, and then the middle of the widest
 // part not yet tried.
-func (b *Breaker) spot() float64 {
+func (b *Breaker) position() float64 {
 	return 1 - float64(bits.Reverse32(uint32(b.Probes)))/(1<<32)
 }
 

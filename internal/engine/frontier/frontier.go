@@ -1,4 +1,4 @@
-// Package frontier decides which host may be sent a request now, and from which lane of its queue. It holds the
+// Package frontier decides which host may be sent a request now, and from which queue of its queue. It holds the
 // pauses, learned rates, circuit breakers and retry budgets. It does no I/O, takes the time as an input, and knows
 // URLs only by their number.
 package frontier
@@ -23,12 +23,12 @@ type Limits struct {
 	Delay   time.Duration
 }
 
-// Lane says what a turn is for.
-type Lane uint8
+// Queue is where a turn's request comes from.
+type Queue uint8
 
-// The lanes. The ledger stores the first three.
+// The ledger stores the first three queues. The other two are turns that take no URL from any one of them.
 const (
-	Fresh Lane = iota + 1
+	Fresh Queue = iota + 1
 	Ready
 	Retry
 	// Canary asks for the host's Canary URL, only to see whether it answers.
@@ -37,18 +37,18 @@ const (
 	Abandon
 )
 
-// Turn is leave to send one request.
+// Turn is permission to send one request.
 type Turn struct {
-	Host *Host
-	Lane Lane
-	// Spot is where in the Fresh lane to take the URL from: 0 is the front and 1 the end.
-	Spot float64
+	Host  *Host
+	Queue Queue
+	// Position is where in the Fresh queue to take the URL from: 0 is the front and 1 the end.
+	Position float64
 	// Alone keeps the host's other requests back until this one ends. The caller may set it before Start.
 	Alone bool
 
-	epoch       int
-	probes      bool
-	testsUplink bool
+	epoch        int
+	probes       bool
+	testsNetwork bool
 }
 
 // Frontier holds the hosts that are taking turns.
@@ -57,11 +57,11 @@ type Frontier struct {
 	limits Limits
 	jitter func() float64
 
-	turns       turnHeap
-	order       uint64
-	inFlight    int
-	politeUntil time.Time
-	uplink      uplink
+	turns        turnHeap
+	order        uint64
+	inFlight     int
+	politeUntil  time.Time
+	connectivity connectivity
 }
 
 // New returns an empty frontier. Jitter gives random numbers between -1 and 1.
@@ -74,22 +74,22 @@ func (f *Frontier) Configure(policy *retry.Policy, limits Limits) {
 	f.policy, f.limits, f.politeUntil = policy, limits, time.Time{}
 }
 
-// Admit lets a host take turns.
-func (f *Frontier) Admit(h *Host, now time.Time) {
-	h.admitted = true
+// Activate lets a host take turns.
+func (f *Frontier) Activate(h *Host, now time.Time) {
+	h.active = true
 	f.Touch(h, now)
 }
 
-// Dismiss ends a host's turns. Its requests in flight are still reported.
-func (f *Frontier) Dismiss(h *Host) {
-	h.admitted = false
+// Deactivate ends a host's turns. Its requests in flight are still reported.
+func (f *Frontier) Deactivate(h *Host) {
+	h.active = false
 	f.unschedule(h)
 }
 
-// Touch must follow any change to an admitted host's backlog.
+// Touch must follow any change to an active host's backlog.
 func (f *Frontier) Touch(h *Host, now time.Time) {
 	due, ok := f.Due(h, now)
-	if !ok || !h.admitted || !f.hasRoom(h) {
+	if !ok || !h.active || !f.hasRoom(h) {
 		f.unschedule(h)
 		return
 	}
@@ -112,7 +112,7 @@ func (f *Frontier) unschedule(h *Host) {
 	}
 }
 
-// Due is when a host, admitted or not, next has a request to send, and no earlier than now.
+// Due is when a host, active or not, next has a request to send, and no earlier than now.
 func (f *Frontier) Due(h *Host, now time.Time) (time.Time, bool) {
 	if h.Backlog.Len() == 0 {
 		return time.Time{}, false
@@ -151,10 +151,10 @@ func (f *Frontier) Busy(now time.Time) bool { return f.inFlight > 0 || f.politeU
 // Wake is when Next may have a turn to give, if nothing else happens.
 func (f *Frontier) Wake() (time.Time, bool) {
 	switch {
-	case len(f.turns) == 0 || f.uplink.probing && f.uplink.doubted():
+	case len(f.turns) == 0 || f.connectivity.probing && f.connectivity.suspect():
 		return time.Time{}, false
-	case f.uplink.doubted():
-		return latest(f.turns[0].due, f.uplink.nextProbe), true
+	case f.connectivity.suspect():
+		return latest(f.turns[0].due, f.connectivity.nextProbe), true
 	}
 	return f.turns[0].due, true
 }
@@ -164,28 +164,28 @@ func (f *Frontier) Next(now time.Time) (Turn, bool) {
 	if wake, ok := f.Wake(); !ok || wake.After(now) {
 		return Turn{}, false
 	}
-	if f.uplink.doubted() {
-		if h := f.witness(now); h != nil {
-			return Turn{Host: h, Lane: Canary, testsUplink: true}, true
+	if f.connectivity.suspect() {
+		if h := f.reference(now); h != nil {
+			return Turn{Host: h, Queue: Canary, testsNetwork: true}, true
 		}
 	}
 	h := f.turns[0]
-	t := Turn{Host: h, Lane: f.lane(h, now), testsUplink: f.uplink.doubted()}
+	t := Turn{Host: h, Queue: f.queue(h, now), testsNetwork: f.connectivity.suspect()}
 	// After a refusal, one request finds out whether the host will have us back.
 	t.Alone = h.Health.Incidents > 0
-	if b := &h.Health.Breaker; b.Open() && t.Lane != Abandon {
+	if b := &h.Health.Breaker; b.Open() && t.Queue != Abandon {
 		t.Alone, t.probes = true, true
 		switch {
 		case b.wantsCanary() && h.Health.Canary != "":
-			t.Lane = Canary
+			t.Queue = Canary
 		case h.Backlog.Fresh > 0:
-			t.Lane, t.Spot = Fresh, b.spot()
+			t.Queue, t.Position = Fresh, b.position()
 		}
 	}
 	return t, true
 }
 
-func (f *Frontier) lane(h *Host, now time.Time) Lane {
+func (f *Frontier) queue(h *Host, now time.Time) Queue {
 	b := &h.Backlog
 	switch {
 	case h.Health.GaveUp.Reason != "":
@@ -213,9 +213,9 @@ func (f *Frontier) Start(t *Turn, now time.Time) {
 	h.alone = t.Alone
 	h.inFlight++
 	f.inFlight++
-	f.uplink.probing = f.uplink.probing || t.testsUplink
+	f.connectivity.probing = f.connectivity.probing || t.testsNetwork
 	h.credit = min(h.credit+f.policy.BudgetPercent(), maxCredit)
-	if t.Lane == Retry {
+	if t.Queue == Retry {
 		h.credit = max(h.credit-100, 0)
 	}
 	// It goes to the back of the line.

@@ -3,14 +3,15 @@ package frontier
 import (
 	"time"
 
+	"crawloperator.dev/operator/internal/engine/failure"
 	"crawloperator.dev/operator/internal/engine/retry"
 )
 
-// Backlog is how many requests wait in each of a host's lanes. Whoever holds the queue keeps it current.
+// Backlog is how many requests wait in each of a host's queues. Whoever holds the queue keeps it current.
 type Backlog struct {
 	// Fresh URLs have not been tried.
 	Fresh int64 `cbor:"1,keyasint,omitempty"`
-	// Ready requests go first: redirect hops, lists, and work that was put back through no fault of its own.
+	// Ready requests go first: redirect hops, lists, next pages that carry rows, and work that was put back through no fault of its own.
 	Ready int64 `cbor:"2,keyasint,omitempty"`
 	// Retries wait for their time, the earliest of which is RetryDue.
 	Retries  int64     `cbor:"3,keyasint,omitempty"`
@@ -46,9 +47,9 @@ type Health struct {
 	Breaker   Breaker `cbor:"9,keyasint,omitzero"`
 	Outage    Outage  `cbor:"10,keyasint,omitzero"`
 	// LastError is the latest failure that spoke of the host rather than of one URL.
-	LastError Cause `cbor:"11,keyasint,omitzero"`
+	LastError failure.Cause `cbor:"11,keyasint,omitzero"`
 	// GaveUp is what the host's URLs become dead letters with, once no wait is left.
-	GaveUp Cause `cbor:"12,keyasint,omitzero"`
+	GaveUp failure.Cause `cbor:"12,keyasint,omitzero"`
 }
 
 // Host is one host name's place in the frontier. The host with no name stands for work that sends no request to
@@ -66,7 +67,7 @@ type Host struct {
 	// credit is the retry budget, in hundredths of a request.
 	credit int
 
-	admitted, witness bool
+	active, reference bool
 	// slot is the host's place in the heap, from 1, or 0 if it has no turn coming.
 	slot  int
 	due   time.Time
@@ -76,11 +77,11 @@ type Host struct {
 // InFlight counts the host's requests in flight.
 func (h *Host) InFlight() int { return h.inFlight }
 
-// Admitted reports whether the host is taking turns.
-func (h *Host) Admitted() bool { return h.admitted }
+// Active reports whether the host is taking turns.
+func (h *Host) Active() bool { return h.active }
 
-// Held reports whether a frontier refers to this copy of the host.
-func (h *Host) Held() bool { return h.admitted || h.witness || h.inFlight > 0 }
+// InUse reports whether a frontier refers to this copy of the host.
+func (h *Host) InUse() bool { return h.active || h.reference || h.inFlight > 0 }
 
 // Troubled reports whether a user should hear about the host.
 func (h *Health) Troubled() bool {
@@ -92,11 +93,10 @@ func (h *Health) StayAway(until time.Time) {
 	h.AskedUntil, h.PausedUntil = latest(h.AskedUntil, until), latest(h.PausedUntil, until)
 }
 
-// Forgive gives a host that was given up on, or has nothing left to do, a clean start, though never before its
-// Retry-After.
-func (h *Host) Forgive() {
+// Reset clears the outage of a host that was given up on or has nothing left to do. Its Retry-After still holds.
+func (h *Host) Reset() {
 	if s := &h.Health; s.GaveUp.Reason != "" || h.Backlog.Len() == 0 && h.inFlight == 0 {
-		s.GaveUp, s.Outage, s.Breaker, s.PausedUntil = Cause{}, Outage{}, Breaker{}, s.AskedUntil
+		s.GaveUp, s.Outage, s.Breaker, s.PausedUntil = failure.Cause{}, Outage{}, Breaker{}, s.AskedUntil
 	}
 }
 

@@ -31,7 +31,7 @@ func (f *Frontier) endRound(host *Host, now time.Time) bool {
 	o := &h.Outage
 	failsUntil := now
 	if o.Round > 0 {
-		// The host has broken its word once, so the pause that it now asks for counts as failing.
+		// An earlier pause did not help, so the one that the host now asks for counts as failing.
 		failsUntil = latest(now, h.PausedUntil)
 	}
 	if failsUntil.Sub(o.RoundSince) < f.policy.GiveUpAfter() {
@@ -41,7 +41,7 @@ func (f *Frontier) endRound(host *Host, now time.Time) bool {
 	away := now.Sub(o.Since)
 	wait, ok := f.policy.HostRound(h.LastError.Category, o.Round, h.Served && away < f.policy.MaxOutage())
 	if !ok || !h.Served && !o.Mixed {
-		h.GaveUp = Cause{Category: h.LastError.Category, Reason: failure.HostUnavailable, Detail: fmt.Sprintf(
+		h.GaveUp = failure.Cause{Category: h.LastError.Category, Reason: failure.HostUnavailable, Detail: fmt.Sprintf(
 			"%s did nothing but fail for %s, last with %s", host.Name, away.Round(time.Second), h.LastError)}
 		return false
 	}

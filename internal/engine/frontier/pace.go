@@ -14,8 +14,8 @@ const (
 
 // Pace learns the rate that a host tolerates.
 //
-// A stretch is the time from the end of one pause to the next refusal. A limiter lets through a burst plus its rate
-// times the stretch's length, so two stretches of different lengths give the rate, whatever the burst. Halving would
+// An interval is the time from the end of one pause to the next refusal. A limiter lets through a burst plus its rate
+// times the interval's length, so two intervals of different lengths give the rate, whatever the burst. Halving would
 // need a pause for each step, and would end up to twice too slow.
 type Pace struct {
 	// Base is the rate, in requests a second, that the current one grows from. It is 0 while no limit is known.
@@ -24,9 +24,9 @@ type Pace struct {
 	Settled bool `cbor:"2,keyasint,omitempty"`
 	// Pause is the length of the last pause: the price of finding the limit again.
 	Pause time.Duration `cbor:"3,keyasint,omitempty"`
-	// Current is the stretch under way, and Shortest the one to compare it with.
-	Current  Stretch `cbor:"4,keyasint,omitzero"`
-	Shortest Stretch `cbor:"5,keyasint,omitzero"`
+	// Current is the interval under way, and Shortest the one to compare it with.
+	Current  Interval `cbor:"4,keyasint,omitzero"`
+	Shortest Interval `cbor:"5,keyasint,omitzero"`
 	// Ended is set from a refusal until the next request, while the answers to those in flight come in.
 	Ended bool `cbor:"6,keyasint,omitempty"`
 
@@ -34,8 +34,8 @@ type Pace struct {
 	nextSend   time.Time
 }
 
-// Stretch counts the requests that a limiter let through over some time.
-type Stretch struct {
+// Interval counts the requests that a limiter let through over some time.
+type Interval struct {
 	Accepted int           `cbor:"1,keyasint,omitempty"`
 	Length   time.Duration `cbor:"2,keyasint,omitempty"`
 }
@@ -57,7 +57,7 @@ func (p *Pace) gap() time.Duration {
 	return time.Duration(float64(time.Second) / max(p.Rate(), slowestRate))
 }
 
-// sent notes a request. Time in which we had nothing to send is no part of a stretch.
+// sent notes a request. Time in which we had nothing to send is no part of an interval.
 func (p *Pace) sent(now, lastSend time.Time, inFlight int) {
 	switch {
 	case p.Ended:
@@ -87,10 +87,10 @@ func (p *Pace) refused(pause time.Duration) {
 	p.Ended = true
 }
 
-// learn sets the rate for the next stretch from the one that has ended.
+// learn sets the rate for the next interval from the one that has ended.
 func (p *Pace) learn() {
 	s, was := p.Current, p.Rate()
-	p.Current, p.Ended = Stretch{}, false
+	p.Current, p.Ended = Interval{}, false
 	if s.Accepted <= 0 {
 		return
 	}

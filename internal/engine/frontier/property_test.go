@@ -94,7 +94,7 @@ func (w *world) checkManners(h *simHost, limits frontier.Limits) error {
 				return fmt.Errorf("a request %s into a Retry-After of %s", since, p.reply.retryAfter)
 			}
 		}
-		if requests++; x.fresh && x.turn.Lane == frontier.Retry {
+		if requests++; x.fresh && x.turn.Queue == frontier.Retry {
 			if retries++; 100*retries > requests*w.policy.BudgetPercent() {
 				return fmt.Errorf("%d of %d requests were retries while URLs were fresh", retries, requests)
 			}

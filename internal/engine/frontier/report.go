@@ -19,7 +19,7 @@ type Result struct {
 	Canary     string
 	RetryAfter time.Duration
 	SentAt     time.Time
-	// Charge is what the failure costs the URL, unless the ruling makes it free.
+	// Charge is what the failure costs the URL, unless the blame lies elsewhere.
 	Charge Charge
 	// RoundOver is set if that charge moves the URL to its next round.
 	RoundOver bool
@@ -27,10 +27,10 @@ type Result struct {
 	Suspicious bool
 }
 
-// Ruling is what a result means for the URLs.
-type Ruling struct {
-	// Free, if set, says why this failure is not charged to its URL.
-	Free string
+// Blame says whose fault a failure is: the URL's, or else its host's or our network's.
+type Blame struct {
+	// Uncharged, if set, says why this failure is not charged to its URL.
+	Uncharged string
 	// Refunds are charges to take back, which may include this result's.
 	Refunds []Charge
 	// NewRound is set if the whole host has moved to its next round.
@@ -39,21 +39,21 @@ type Ruling struct {
 
 // Release ends a turn that says nothing about its host.
 func (f *Frontier) Release(t *Turn, now time.Time) {
-	f.land(t, now)
+	f.endTurn(t, now)
 	f.Touch(t.Host, now)
 }
 
-func (f *Frontier) land(t *Turn, now time.Time) {
+func (f *Frontier) endTurn(t *Turn, now time.Time) {
 	f.inFlight--
 	t.Host.inFlight--
 	t.Host.alone = t.Host.alone && !t.Alone
 	t.Host.Health.Pace.lastAnswer = now
-	f.uplink.probing = f.uplink.probing && !t.testsUplink
+	f.connectivity.probing = f.connectivity.probing && !t.testsNetwork
 }
 
 // Report ends a turn with its result.
-func (f *Frontier) Report(t *Turn, r *Result, now time.Time) Ruling {
-	f.land(t, now)
+func (f *Frontier) Report(t *Turn, r *Result, now time.Time) Blame {
+	f.endTurn(t, now)
 	defer f.Touch(t.Host, now)
 	h := &t.Host.Health
 	// Opening a connection takes time, and a delay counts from when the host saw the request.
@@ -63,27 +63,27 @@ func (f *Frontier) Report(t *Turn, r *Result, now time.Time) Ruling {
 		h.Canary = r.Canary
 	}
 	if r.Responded {
-		f.uplink.responded(t.Host, now)
-	} else if refunds, doubted := f.unanswered(t, r, now); doubted {
-		return Ruling{Free: "no host answers, so the fault may be in our own network", Refunds: refunds}
+		f.connectivity.responded(t.Host, now)
+	} else if refunds, suspect := f.unanswered(t, r, now); suspect {
+		return Blame{Uncharged: "no host answers, so the fault may be in our own network", Refunds: refunds}
 	}
 
 	if r.Failure == nil || !ofHost(r.Failure.Category) {
 		f.answered(t, r)
-		return Ruling{}
+		return Blame{}
 	}
 	return f.failed(t, r, now)
 }
 
 // ofHost reports whether failures in a category may be the host's rather than one URL's.
 func ofHost(c v1alpha1.Category) bool {
-	return c != v1alpha1.Permanent && c != v1alpha1.ParseTransient && c != v1alpha1.ParseStructural
+	return c != v1alpha1.Permanent && !failure.IsParse(c)
 }
 
 func (f *Frontier) answered(t *Turn, r *Result) {
 	h := &t.Host.Health
 	if r.Failure != nil && r.Failure.Reason == failure.NoSuchHost {
-		h.GaveUp = CauseOf(r.Failure)
+		h.GaveUp = r.Failure.Cause()
 		return
 	}
 	if t.epoch == t.Host.epoch {
@@ -92,39 +92,39 @@ func (f *Frontier) answered(t *Turn, r *Result) {
 	}
 }
 
-func (f *Frontier) failed(t *Turn, r *Result, now time.Time) Ruling {
-	var ruling Ruling
+func (f *Frontier) failed(t *Turn, r *Result, now time.Time) Blame {
+	var blame Blame
 	host, h := t.Host, &t.Host.Health
 	current, limited := t.epoch == host.epoch, r.Failure.Category == v1alpha1.RateLimit
-	h.LastError = CauseOf(r.Failure)
+	h.LastError = r.Failure.Cause()
 	h.Outage.failed(r.Failure.Category, now)
 
 	switch {
 	case h.Breaker.Open():
-		ruling.Free = "the host's breaker is open"
+		blame.Uncharged = "the host's breaker is open"
 		if current {
 			h.Breaker.Probes++
 			h.Breaker.NextProbe = now.Add(probeGap(now.Sub(h.Breaker.OpenSince)))
-			ruling.Refunds = h.Breaker.takeStreak()
+			blame.Refunds = h.Breaker.takeStreak()
 		}
 	case limited && !current:
-		ruling.Free = "it was in flight when the host asked us to wait"
+		blame.Uncharged = "it was in flight when the host asked us to wait"
 	case limited, !current, r.Failure.Category == v1alpha1.Proxy && !r.Failure.Blameless:
 	case h.Breaker.failed(r, f.policy.BreakerFailures()):
 		host.epoch++
 		h.Breaker.open(now)
 		// After a false alarm the charges stand until a probe shows that the host is really away.
-		if h.Breaker.Alarms == 0 || r.Failure.Blameless {
-			ruling.Refunds = h.Breaker.takeStreak()
+		if h.Breaker.FalseAlarms == 0 || r.Failure.Blameless {
+			blame.Refunds = h.Breaker.takeStreak()
 		}
 	}
 	if limited || r.RetryAfter > 0 {
 		f.pause(t, r, now)
 	}
 	if current && (limited || t.probes) && h.GaveUp.Reason == "" {
-		ruling.NewRound = f.endRound(host, now)
+		blame.NewRound = f.endRound(host, now)
 	}
-	return ruling
+	return blame
 }
 
 // pause holds the whole host. Refusals of requests that were already in flight are the same incident.
@@ -152,7 +152,7 @@ const shortestPause = 100 * time.Millisecond
 // checkPause gives up on a host that has asked for a longer wait than the policy allows.
 func (f *Frontier) checkPause(host *Host, now time.Time) {
 	if h := &host.Health; h.GaveUp.Reason == "" && h.AskedUntil.Sub(now) > f.policy.MaxRetryAfter() {
-		h.GaveUp = Cause{Category: v1alpha1.RateLimit, Reason: failure.RetryAfterTooLong, Detail: fmt.Sprintf(
+		h.GaveUp = failure.Cause{Category: v1alpha1.RateLimit, Reason: failure.RetryAfterTooLong, Detail: fmt.Sprintf(
 			"%s asked us to stay away until %s, which is more than retryAfter.max (%s)",
 			host.Name, h.AskedUntil.UTC().Format(time.RFC3339), f.policy.MaxRetryAfter())}
 	}

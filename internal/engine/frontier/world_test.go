@@ -81,7 +81,7 @@ func (w *world) addHost(name string, urls int, latency time.Duration, serve func
 	}
 	w.hosts[name] = h
 	w.touch(h)
-	w.frontier.Admit(&h.Host, w.now)
+	w.frontier.Activate(&h.Host, w.now)
 }
 
 func (w *world) touch(h *simHost) {
@@ -117,7 +117,7 @@ func (w *world) take(turn frontier.Turn) {
 	h := w.hosts[turn.Host.Name]
 	x := &exchange{host: h, sent: w.now.Sub(epoch), turn: turn, inFlight: h.InFlight() + 1, fresh: len(h.fresh) > 0}
 	n := canary
-	switch turn.Lane {
+	switch turn.Queue {
 	case frontier.Abandon:
 		for _, u := range slices.Concat(h.fresh, h.retries) {
 			u.outcome = string(h.Health.GaveUp.Category) + "/" + h.Health.GaveUp.Reason
@@ -126,7 +126,7 @@ func (w *world) take(turn frontier.Turn) {
 		w.touch(h)
 		return
 	case frontier.Fresh:
-		i := int(turn.Spot * float64(len(h.fresh)-1))
+		i := int(turn.Position * float64(len(h.fresh)-1))
 		x.url, h.fresh[i] = h.fresh[i], h.fresh[0]
 		h.fresh = h.fresh[1:]
 	case frontier.Retry:
@@ -156,13 +156,13 @@ func (w *world) settle(x *exchange) {
 		d = w.policy.Decide(u.budget, retry.Failed{Category: category, Began: epoch.Add(x.sent), Now: w.now, RetryAfter: x.reply.retryAfter})
 		result.Charge, result.RoundOver = frontier.Charge{URL: uint64(u.id), Before: u.budget}, d.Step == retry.Requeue
 	}
-	ruling := w.frontier.Report(&x.turn, &result, w.now)
+	blame := w.frontier.Report(&x.turn, &result, w.now)
 	if u != nil {
 		u.flying = false
 		switch {
 		case category == "":
 			u.outcome = "Succeeded"
-		case ruling.Free != "":
+		case blame.Uncharged != "":
 			w.queue(u, 0)
 		case d.Step == retry.DeadLetter:
 			u.budget, u.outcome = d.Budget, string(category)
@@ -171,7 +171,7 @@ func (w *world) settle(x *exchange) {
 			w.queue(u, d.Wait)
 		}
 	}
-	for _, charge := range ruling.Refunds {
+	for _, charge := range blame.Refunds {
 		u := w.urls[charge.URL]
 		if budget, ok := u.budget.Refunded(charge.Before); ok && u.outcome != "Succeeded" {
 			if u.budget, u.outcome = budget, ""; !u.flying {

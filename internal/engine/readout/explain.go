@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/admit"
+	"crawloperator.dev/operator/internal/engine/store/keptpage"
 	"crawloperator.dev/operator/internal/engine/store/ledger"
 	"crawloperator.dev/operator/internal/engine/web/weburl"
 )
@@ -27,7 +29,7 @@ func (r *Run) Explain(ctx context.Context, url string) ([]Explanation, error) {
 	var explanations []Explanation
 	err := r.view(func(v *ledger.View) {
 		for e := range requestsFor(ctx, v, url) {
-			x := Explanation{Outcome: *outcomeOf(e)}
+			x := Explanation{Outcome: *outcomeOf(v, e)}
 			h := v.StoredHost(e.Place.Host)
 			if h != nil && h.Health.Troubled() {
 				x.Host = new(hostStatus(h, time.Now()))
@@ -41,7 +43,7 @@ func (r *Run) Explain(ctx context.Context, url string) ([]Explanation, error) {
 
 // KeptBody returns the body that is kept for a URL that could not be parsed.
 func (r *Run) KeptBody(ctx context.Context, url string) ([]byte, error) {
-	var page *ledger.KeptPage
+	var page *keptpage.Page
 	err := r.view(func(v *ledger.View) {
 		for e := range requestsFor(ctx, v, url) {
 			if page = v.Page(e); page != nil {
@@ -70,8 +72,11 @@ func requestsFor(ctx context.Context, v *ledger.View, raw string) iter.Seq[*ledg
 	}
 	return func(yield func(*ledger.Entry) bool) {
 		var get *ledger.Entry
-		if id, _, ok := v.Find(ledger.KeyOf("", raw, nil)); ok {
+		if id, _, ok := v.Find(admit.KeyOf("", raw, nil)); ok {
 			get = v.Entry(id)
+		}
+		if get != nil && get.Omission == admit.Duplicate {
+			get = v.Entry(get.SameAs)
 		}
 		others, found := v.HostURLs(host, 0), 0
 		if get != nil {
@@ -120,6 +125,10 @@ func whatNext(e *ledger.Entry, x *Explanation) string {
 	switch {
 	case e.State == v1alpha1.URLDeadLettered:
 		return wayBack(e)
+	case e.Omission == admit.TooDeep:
+		return "Nothing, unless a shorter way to it turns up: it lies past follow.maxDepth."
+	case e.DeferredBytes > 0:
+		return "Its records are written once no list or pagination chain can still give it a row."
 	case e.Finished():
 		return "Nothing: this is its outcome."
 	case x.Host != nil && x.Host.PausedUntil != nil && x.Host.PausedUntil.After(x.NextAttemptTime):
@@ -134,7 +143,7 @@ func whatNext(e *ledger.Entry, x *Explanation) string {
 
 func wayBack(e *ledger.Entry) string {
 	switch {
-	case e.Method == ledger.BadLine:
+	case e.Method == admit.BadLine:
 		return "Nothing, until the line is corrected or removed."
 	case e.KeptBytes > 0:
 		return "Its body is kept. A change to spec.extract parses it again with no request; a redrive fetches it again."

@@ -47,21 +47,26 @@ func (r *Run) Outcomes(ctx context.Context, f Filter, from output.Cursor, emit f
 	if err != nil {
 		return fmt.Errorf("%q is not a cursor of this list", from)
 	}
+	type match struct {
+		outcome *Outcome
+		next    ledger.ID
+	}
 	for next := ledger.ID(start); ctx.Err() == nil; {
-		page := make([]*ledger.Entry, 0, pageSize)
+		page, read := make([]match, 0, pageSize), 0
 		err := r.view(func(v *ledger.View) {
 			for e := range f.candidates(v, next) {
-				if page = append(page, e); len(page) == pageSize {
+				if next = e.ID + 1; f.matches(e) {
+					page = append(page, match{outcomeOf(v, e), next})
+				}
+				if read++; read == pageSize {
 					return
 				}
 			}
 		})
-		for _, e := range page {
-			if next = e.ID + 1; err == nil && f.matches(e) {
-				err = emit(outcomeOf(e), output.Cursor(strconv.FormatUint(uint64(next), 16)))
-			}
+		for i := 0; i < len(page) && err == nil; i++ {
+			err = emit(page[i].outcome, output.Cursor(strconv.FormatUint(uint64(page[i].next), 16)))
 		}
-		if err != nil || len(page) < pageSize {
+		if err != nil || read < pageSize {
 			return err
 		}
 	}

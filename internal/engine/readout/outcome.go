@@ -1,6 +1,7 @@
 package readout
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/admit"
 	"crawloperator.dev/operator/internal/engine/frontier"
 	"crawloperator.dev/operator/internal/engine/store/ledger"
 	"crawloperator.dev/operator/internal/engine/web/fetch"
@@ -73,16 +75,22 @@ func attemptOf(a *ledger.Attempt) Attempt {
 	}
 }
 
-func outcomeOf(e *ledger.Entry) *Outcome {
+func outcomeOf(v *ledger.View, e *ledger.Entry) *Outcome {
 	o := &Outcome{
 		URL: e.URL, Method: e.Method, FinalURL: e.FinalURL, State: e.State,
 		Category: e.Cause.Category, Reason: e.Cause.Reason, Detail: e.Cause.Detail, Attempts: len(e.History),
 		FoundOn: e.FoundOn, Meta: e.Meta, Headers: shownHeaders(e.Headers), Body: string(e.Body), BodyKept: e.KeptBytes > 0,
 	}
-	if e.Method == ledger.BadLine {
+	// Which of several rows came first depends on timing.
+	for _, row := range v.FurtherRows(e) {
+		if o.Meta == nil || row.Meta != nil && bytes.Compare(row.Meta, o.Meta) < 0 {
+			o.Meta = row.Meta
+		}
+	}
+	if e.Method == admit.BadLine {
 		o.Method = ""
 	}
-	if e.Place.Lane == frontier.Retry {
+	if e.Place.Queue == frontier.Retry {
 		o.NextAttemptTime = time.Unix(0, e.Place.Due).UTC().Round(time.Millisecond)
 	}
 	for i := range e.History {

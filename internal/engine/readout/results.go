@@ -20,13 +20,11 @@ type emitFunc = func(chunk []byte, next output.Cursor) error
 // Results streams the records or the WARC that are committed, from the volume and from the bucket.
 // secrets names those to try for the bucket, ahead of the one that the run delivered with.
 func (r *Run) Results(ctx context.Context, secrets []string, kind output.Kind, from output.Cursor, emit emitFunc) error {
-	var state ledger.Checkpoint
-	if err := r.view(func(v *ledger.View) { state = v.Checkpoint }); err != nil {
+	x := &Extent{Kind: kind}
+	if d := r.damage; d != nil {
+		x.UpTo, x.Delivery = d.Ends.Of(kind), d.Delivery
+	} else if err := r.view(func(v *ledger.View) { x.UpTo, x.Delivery = v.Checkpoint.Of(kind), v.Checkpoint.Delivery.Plan }); err != nil {
 		return err
-	}
-	x := &Extent{Kind: kind, UpTo: state.Records, Delivery: state.Delivery.Plan}
-	if kind == output.WARC {
-		x.UpTo = state.WARC
 	}
 	return x.Read(ctx, r.dir, r.files, secrets, from, emit)
 }

@@ -14,6 +14,8 @@ type Run struct {
 	dir   string
 	files fetch.Files
 	owned bool
+	// damage is set in place of store for a run of which only the results can be read.
+	damage *ledger.DamageError
 
 	mu    sync.RWMutex
 	store *ledger.Store
@@ -22,6 +24,9 @@ type Run struct {
 // Open opens a run that no process is crawling. Files gives the bucket's Secret, and may be nil.
 func Open(dir string, files fetch.Files) (*Run, error) {
 	store, err := ledger.OpenStore(dir)
+	if damage, ok := errors.AsType[*ledger.DamageError](err); ok {
+		return &Run{dir: dir, files: files, damage: damage}, nil
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -49,6 +54,9 @@ func (r *Run) Close() error {
 func (r *Run) view(read func(v *ledger.View)) error {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
+	if r.damage != nil {
+		return r.damage
+	}
 	if r.store == nil {
 		return errors.New("the run was closed")
 	}

@@ -3,6 +3,7 @@ package retry
 import (
 	"cmp"
 	"math"
+	"math/rand/v2"
 	"time"
 
 	"crawloperator.dev/operator/api/v1alpha1"
@@ -63,3 +64,6 @@ func (p *Policy) Backoff(c v1alpha1.Category, n int, jitter float64) time.Durati
 	wait = min(wait, limit) * (1 + jitter*float64(*b.JitterPercent)/100)
 	return time.Duration(min(wait, limit)).Round(time.Millisecond)
 }
+
+// Jitter returns a random number between -1 and 1.
+func Jitter() float64 { return 2*rand.Float64() - 1 }

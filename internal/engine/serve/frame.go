@@ -29,12 +29,19 @@ type frame struct {
 	Error string        `json:"error,omitempty"`
 	// Again says that the error will pass.
 	Again bool `json:"again,omitempty"`
+	// Damaged says that the error is ledger.ErrDamaged.
+	Damaged bool `json:"damaged,omitempty"`
 	// Unreached comes with the error that results are in a bucket which the server cannot read.
 	Unreached *readout.Extent `json:"unreached,omitempty"`
 }
 
 // emitFunc takes one frame's data, which is valid only during the call.
 type emitFunc = func(data []byte, next output.Cursor) error
+
+// DamageError is the answer to every question about a run with a damaged ledger, except for its results.
+type DamageError string
+
+func (e DamageError) Error() string { return string(e) }
 
 // passingError is an error after which the same request is worth sending again.
 type passingError struct{ error }
@@ -46,7 +53,10 @@ func lastFrame(err error) frame {
 		return frame{End: true}
 	}
 	unreached, _ := errors.AsType[readout.UnreachedError](err)
-	return frame{Error: err.Error(), Again: errors.Is(err, errEvicted) || errors.Is(err, ledger.ErrLocked), Unreached: unreached.Extent}
+	return frame{
+		Error: err.Error(), Again: errors.Is(err, errEvicted) || errors.Is(err, ledger.ErrLocked),
+		Damaged: errors.Is(err, ledger.ErrDamaged), Unreached: unreached.Extent,
+	}
 }
 
 func (f frame) write(w io.Writer, data []byte) error {
@@ -66,6 +76,9 @@ func (f frame) err() error {
 	}
 	if f.Again {
 		return passingError{errors.New(f.Error)}
+	}
+	if f.Damaged {
+		return DamageError(f.Error)
 	}
 	if f.Unreached != nil {
 		return readout.UnreachedError{Err: errors.New(f.Error), Extent: f.Unreached}

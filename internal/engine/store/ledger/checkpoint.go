@@ -5,7 +5,9 @@ import (
 	"time"
 
 	"crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/engine/frontier"
+	"crawloperator.dev/operator/internal/engine/admit"
+	"crawloperator.dev/operator/internal/engine/failure"
+	"crawloperator.dev/operator/internal/engine/retry"
 	"crawloperator.dev/operator/internal/engine/store/output"
 )
 
@@ -16,6 +18,8 @@ type Checkpoint struct {
 	// Errors is in the order of v1alpha1.Categories.
 	Errors [len(v1alpha1.Categories)]ErrorTally `json:"errors"`
 
+	// Commits counts the commits.
+	Commits int64 `json:"commits,omitempty"`
 	// Changes counts the writes to entries.
 	Changes       int64 `json:"changes,omitempty"`
 	OpenSources   int64 `json:"openSources,omitempty"`
@@ -24,6 +28,11 @@ type Checkpoint struct {
 	// Expired counts the entries that the deadline ended.
 	Expired   int64 `json:"expired,omitempty"`
 	KeptBytes int64 `json:"keptBytes,omitempty"`
+	// These count the entries of the same names.
+	TooDeep       int64 `json:"tooDeep,omitempty"`
+	HandedOver    int64 `json:"handedOver,omitempty"`
+	Deferred      int64 `json:"deferred,omitempty"`
+	DeferredBytes int64 `json:"deferredBytes,omitempty"`
 
 	LastHost   uint32 `json:"lastHost,omitempty"`
 	LastSource ID     `json:"lastSource,omitempty"`
@@ -34,19 +43,22 @@ type Checkpoint struct {
 	SourcesDigest string `json:"sourcesDigest,omitempty"`
 	ListsDigest   string `json:"listsDigest,omitempty"`
 	// WholeListing is the last listing that was read to its end.
-	WholeListing  int      `json:"wholeListing,omitempty"`
-	ExtractDigest string   `json:"extractDigest,omitempty"`
-	Redrives      []string `json:"redrives,omitempty"`
-	// Appeals counts the edits and redrives that ask for requests anew.
-	Appeals int     `json:"appeals,omitempty"`
-	Sweeps  []Sweep `json:"sweeps,omitempty"`
+	WholeListing  int    `json:"wholeListing,omitempty"`
+	ExtractDigest string `json:"extractDigest,omitempty"`
+	// ExtractEdits counts the changes of ExtractDigest.
+	ExtractEdits int      `json:"extractEdits,omitempty"`
+	Redrives     []string `json:"redrives,omitempty"`
+	// Generation counts the edits and redrives that ask for requests anew. Each gives a host that was given up on one
+	// more chance.
+	Generation int     `json:"appeals,omitempty"`
+	Sweeps     []Sweep `json:"sweeps,omitempty"`
 
-	Records  output.Position `json:"records"`
-	WARC     output.Position `json:"warc"`
-	Delivery Delivery        `json:"delivery,omitzero"`
+	// Ends is how much of the results is committed.
+	output.Ends
+	Delivery Delivery `json:"delivery,omitzero"`
 
-	// Life is set while a process has the run open. Finding it set means that the last one crashed.
-	Life *Life `json:"life,omitempty"`
+	// Process is set while one has the run open. Finding it set means that the last one crashed.
+	Process *Process `json:"life,omitempty"`
 }
 
 // Unfinished counts the URLs and sources that have no outcome yet.
@@ -54,8 +66,20 @@ func (c *Checkpoint) Unfinished() int64 {
 	return c.Report.Counts.Pending + c.Report.Counts.Retrying + c.OpenSources
 }
 
-// Life is what the next process must know if this one dies.
-type Life struct {
+// Unlisted reports whether an edit has removed the row of a URL that has no records.
+func (c *Checkpoint) Unlisted(e *Entry) bool {
+	return e.Source == nil && e.Kind == admit.Listed && e.Listing < c.WholeListing && e.Records == 0
+}
+
+// NoteProgress tells the next process that this one got somewhere.
+func (c *Checkpoint) NoteProgress() {
+	if c.Process != nil {
+		c.Process.Progressed = true
+	}
+}
+
+// Process is what the next process must know if this one dies.
+type Process struct {
 	// Progressed is set once it has committed an outcome or a source's rows.
 	Progressed bool     `json:"progressed,omitempty"`
 	Flights    []Flight `json:"flights,omitempty"`
@@ -125,8 +149,10 @@ func (c *Checkpoint) Tally(category v1alpha1.Category) *ErrorTally {
 	return &c.Errors[category.Index()]
 }
 
-// Note counts a failure.
-func (t *ErrorTally) Note(url string, cause frontier.Cause, now time.Time, window time.Duration) {
+// NoteFailure counts a failure, within the policy's alert window too.
+func (c *Checkpoint) NoteFailure(url string, cause failure.Cause, policy *retry.Policy, now time.Time) {
+	t := c.Tally(cause.Category)
+	_, window := policy.Alert(cause.Category)
 	t.Attempts++
 	t.LastTime, t.LastURL, t.LastReason, t.LastDetail = now, url, cause.Reason, cause.Detail
 	t.Window = slices.DeleteFunc(t.Window, func(s Slice) bool { return now.Sub(s.From) > window })

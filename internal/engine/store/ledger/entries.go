@@ -2,33 +2,49 @@ package ledger
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/admit"
+	"crawloperator.dev/operator/internal/engine/failure"
 	"crawloperator.dev/operator/internal/engine/frontier"
 )
 
-// Entry returns an entry, or nil. For one in flight it returns the copy that Take gave out.
+// Entry returns an entry, or nil. For one that is in flight or pinned it returns that copy.
 func (l *Ledger) Entry(id ID) *Entry {
 	if e, ok := l.taken[id]; ok {
 		return e
 	}
+	if i := slices.IndexFunc(l.pinned, func(e *Entry) bool { return e.ID == id }); i >= 0 {
+		return l.pinned[i]
+	}
 	return l.View.Entry(id)
 }
 
-// InFlight reports whether an entry has been taken and neither queued nor finished since.
-func (l *Ledger) InFlight(e *Entry) bool { return l.taken[e.ID] != nil }
+// Pin makes Entry return this copy until Unpin. Whoever changes an entry while following its links, which may lead
+// back to it, must pin it.
+func (l *Ledger) Pin(e *Entry) { l.pinned = append(l.pinned, e) }
+
+// Unpin ends the latest Pin.
+func (l *Ledger) Unpin() { l.pinned = slices.Delete(l.pinned, len(l.pinned)-1, len(l.pinned)) }
+
+// InFlight reports whether this copy of an entry was taken, and neither queued, finished nor removed since.
+func (l *Ledger) InFlight(e *Entry) bool { return l.taken[e.ID] == e }
+
+// Taken reports whether any copy of an entry is in flight.
+func (l *Ledger) Taken(id ID) bool { return l.taken[id] != nil }
 
 // Add records a request that Find does not know, as the last of its host's URLs. Unless it is already finished, it
 // waits among the fresh ones.
-func (l *Ledger) Add(e *Entry, key Key, host string) {
-	h := l.Host(host)
+func (l *Ledger) Add(e *Entry, key admit.Key, host string) {
+	h := l.Hosts.Get(host)
 	e.ID, e.Place = h.id(h.Tail), Place{Host: host}
 	h.Tail++
 	if !e.Finished() {
-		e.Place.Lane = frontier.Fresh
+		e.Place.Queue = frontier.Fresh
 		h.Backlog.Fresh++
 	}
-	l.Touch(h)
+	l.Hosts.Touch(h)
 	l.setSeen(key, e.ID)
 	l.Save(e)
 }
@@ -40,33 +56,33 @@ func (l *Ledger) AddSource(e *Entry) {
 	l.setSeen(e.Key(), e.ID)
 }
 
-// Redirected notes that an entry's redirects ended at another request, which therefore need not be fetched.
-func (l *Ledger) Redirected(e *Entry, to Key) { l.setSeen(to, e.ID, 1) }
-
-func (l *Ledger) setSeen(key Key, id ID, redirected ...byte) {
-	var value [9]byte
-	l.set(seenKeyOf(key), append(binary.BigEndian.AppendUint64(value[:0], uint64(id)), redirected...))
+func (l *Ledger) setSeen(key admit.Key, id ID) {
+	var value [8]byte
+	l.set(seenKeyOf(key), binary.BigEndian.AppendUint64(value[:0], uint64(id)))
 }
 
 // Save stores an entry where it stands.
 func (l *Ledger) Save(e *Entry) {
 	l.ahead.take(e.ID)
 	l.recount(e, e.tally())
-	put(l, idKey(entryKey, e.ID), e)
+	put(l.batch, idKey(entryKey, e.ID), e)
 }
 
-// Finish gives an entry its outcome.
-func (l *Ledger) Finish(e *Entry, state v1alpha1.URLState, cause frontier.Cause) {
-	l.unqueue(e)
+// Finish gives an entry its outcome, which shows the next process that this one made progress.
+func (l *Ledger) Finish(e *Entry, state v1alpha1.URLState, cause failure.Cause) {
+	l.dequeue(e)
 	e.State, e.Cause = state, cause
 	l.Save(e)
+	l.Checkpoint.NoteProgress()
 }
 
 // Remove forgets an entry.
 func (l *Ledger) Remove(e *Entry) {
-	l.unqueue(e)
-	l.DropRows(e)
-	l.DropPage(e)
+	l.dequeue(e)
+	l.Rows.Drop(e)
+	l.Rows.DropDeferred(e)
+	l.Pages.Drop(e)
+	l.Pages.SetLinks(e, nil)
 	l.ahead.take(e.ID)
 	l.recount(e, tally{})
 	l.delete(seenKeyOf(e.Key()))

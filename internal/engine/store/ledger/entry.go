@@ -1,13 +1,19 @@
 package ledger
 
 import (
-	"crypto/sha256"
+	"cmp"
 	"strconv"
 	"time"
 
 	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/admit"
+	"crawloperator.dev/operator/internal/engine/failure"
 	"crawloperator.dev/operator/internal/engine/frontier"
 	"crawloperator.dev/operator/internal/engine/retry"
+	"crawloperator.dev/operator/internal/engine/web/fetch"
+	"crawloperator.dev/operator/internal/engine/web/redirect"
+	"crawloperator.dev/operator/internal/engine/web/source"
+	"crawloperator.dev/operator/internal/engine/web/weburl"
 )
 
 // ID numbers an entry: its host's number, and then its place among that host's URLs in order of arrival. A host's
@@ -17,106 +23,101 @@ type ID uint64
 // firstURL is the lowest ID of a URL. Those below it belong to sources.
 const firstURL ID = 1 << 32
 
-// Key identifies a request.
-type Key [16]byte
-
-// KeyOf hashes what identifies a request. An empty method is GET.
-func KeyOf(method, url string, body []byte) Key {
-	var scratch [256]byte
-	text := append(append(append(scratch[:0], method...), ' '), url...)
-	sum := sha256.Sum256(append(append(text, ' '), body...))
-	return Key(sum[:len(Key{})])
-}
-
-// BadLine stands as the method of a list's line that is no request, and keeps its key apart from all that are.
-const BadLine = "-"
-
-// Kind says how a request came to be in the crawl.
-type Kind uint8
-
-// The kinds.
-const (
-	// Listed URLs come from spec.urls or a source.
-	Listed Kind = iota
-	// Link is a link in scope.
-	Link
-	// External is a link out of scope, which is only checked.
-	External
-	// NextPage continues a pagination chain.
-	NextPage
-)
-
-// Entry is one request and all that has happened to it. It is a URL of the crawl unless Source is set.
+// Entry is one request and all that has happened to it. Its parts share one set of tags, of which 11 is retired.
 type Entry struct {
 	ID ID `cbor:"-"`
+	// Source is set for a list or sitemap. Being an entry, it is queued, paced and retried like any URL.
+	Source *source.Reading `cbor:"12,keyasint,omitempty"`
 
-	URL string `cbor:"1,keyasint,omitempty"`
-	// Method is empty for GET.
-	Method  string            `cbor:"2,keyasint,omitempty"`
-	Body    []byte            `cbor:"3,keyasint,omitempty"`
-	Headers map[string]string `cbor:"4,keyasint,omitempty"`
-	Meta    []byte            `cbor:"5,keyasint,omitempty"`
+	admit.Request
+	admit.Provenance
+	Attempts
+	Successors
+	Results
 
-	Kind Kind `cbor:"6,keyasint,omitempty"`
-	// Listing is the last reading of the sources that had this URL.
-	Listing int `cbor:"7,keyasint,omitempty"`
-	Depth   int `cbor:"8,keyasint,omitempty"`
-	// Seed is the listed URL's origin that a link descends from. It bounds the scope.
-	Seed    string `cbor:"9,keyasint,omitempty"`
-	FoundOn string `cbor:"10,keyasint,omitempty"`
-	// Foreign is set for a URL that a sitemap of another origin names.
-	Foreign bool `cbor:"29,keyasint,omitempty"`
-	// Chain is the first page of the pagination chain that this page is in.
-	Chain  ID      `cbor:"11,keyasint,omitempty"`
-	Source *Source `cbor:"12,keyasint,omitempty"`
+	// Omission is set for a request that is known, but is not one of the crawl's URLs and is in none of its counts.
+	Omission admit.Omission `cbor:"37,keyasint,omitempty"`
 
+	// counted is what the counts and indexes know of the entry.
+	counted tally
+}
+
+// Attempts is how far a request has come towards its outcome.
+type Attempts struct {
 	State    v1alpha1.URLState `cbor:"13,keyasint,omitempty"`
-	Cause    frontier.Cause    `cbor:"14,keyasint,omitzero"`
+	Cause    failure.Cause     `cbor:"14,keyasint,omitzero"`
 	Place    Place             `cbor:"15,keyasint,omitzero"`
-	Hop      *Hop              `cbor:"16,keyasint,omitempty"`
+	Hop      *redirect.Hop     `cbor:"16,keyasint,omitempty"`
 	Budget   retry.Budget      `cbor:"17,keyasint,omitzero"`
 	History  []Attempt         `cbor:"18,keyasint,omitempty"`
 	FinalURL string            `cbor:"19,keyasint,omitempty"`
 	// Avoid is the proxy that the next attempt should not use.
-	Avoid uint32 `cbor:"20,keyasint,omitempty"`
+	Avoid fetch.Exit `cbor:"20,keyasint,omitempty"`
 	// MayHaveActed is set on a dead letter that must not be sent again unless a user names its reason.
 	MayHaveActed bool `cbor:"21,keyasint,omitempty"`
 	// Crashes counts the times that the process died with this request alone in flight.
 	Crashes int `cbor:"22,keyasint,omitempty"`
+	// Generation is the Checkpoint's when a user last asked for this request.
+	Generation int `cbor:"32,keyasint,omitempty"`
+}
 
-	// Records is how many records the page gave, for each row that lists it.
+// Successors are the requests that a page was found to lead to.
+type Successors struct {
+	// Next is the next page. It is followed once, since a cursor may differ each time.
+	Next ID `cbor:"30,keyasint,omitempty"`
+	// SameAs is the entry that records the page in this one's place, because one of them redirects to the other.
+	SameAs ID `cbor:"38,keyasint,omitempty"`
+	// Loops is set if those lead back to this entry.
+	Loops bool `cbor:"28,keyasint,omitempty"`
+	// HasLinks is set once Pages has the links that could need another offer.
+	HasLinks bool `cbor:"39,keyasint,omitempty"`
+	// Changed is set while the successors and the records have yet to follow a change of the provenance.
+	Changed bool `cbor:"40,keyasint,omitempty"`
+}
+
+// Results is what has been made of a page.
+type Results struct {
+	// Records is how many records the results have of the page, for each of its rows.
 	Records   int  `cbor:"23,keyasint,omitempty"`
 	Unmatched bool `cbor:"24,keyasint,omitempty"`
 	// MoreRows is set when further rows, with other meta, repeat this request.
 	MoreRows bool `cbor:"25,keyasint,omitempty"`
 	// KeptBytes is the stored size of the body that is kept for parsing again.
 	KeptBytes int64 `cbor:"26,keyasint,omitempty"`
-	// Paginates is set once the page is known to be part of a pagination chain, and Loops if it names an earlier one.
-	Paginates bool `cbor:"27,keyasint,omitempty"`
-	Loops     bool `cbor:"28,keyasint,omitempty"`
-
-	// Next is the page that this one was found to lead to. It is followed once, since a cursor may differ each time.
-	Next ID `cbor:"30,keyasint,omitempty"`
-	// Covered is set on a page that failed, once a link that redirects to it has recorded it.
-	Covered bool `cbor:"31,keyasint,omitempty"`
-	// Appeal is the Checkpoint's Appeals when a user last asked for this request.
-	Appeal int `cbor:"32,keyasint,omitempty"`
-
-	// counted is what the counts and indexes know of the entry.
-	counted tally
+	// Deferred is set while its records or its rows wait for later offers. DeferredBytes is the size of those records.
+	Deferred      bool  `cbor:"41,keyasint,omitempty"`
+	DeferredBytes int64 `cbor:"42,keyasint,omitempty"`
+	// ExtractEdits is the Checkpoint's when its records were made.
+	ExtractEdits int `cbor:"43,keyasint,omitempty"`
 }
 
 // Key identifies the entry's request.
-func (e *Entry) Key() Key {
+func (e *Entry) Key() admit.Key {
 	switch {
 	case e.Source == nil:
-		return KeyOf(e.Method, e.URL, e.Body)
-	case e.Source.Type == Sitemap:
+		return e.Request.Key()
+	case e.Source.Type == source.RemoteSitemap:
 		// A sitemap is read once, whoever names it, which ends loops.
-		return KeyOf("sitemap", e.URL, nil)
+		return admit.KeyOf("sitemap", e.URL, nil)
 	}
 	// The same list may be named twice, for two of its columns.
-	return KeyOf("source", e.URL, []byte(strconv.Itoa(e.Source.Index)))
+	return admit.KeyOf("source", e.URL, []byte(strconv.Itoa(e.Source.Index)))
+}
+
+// Target is the entry's URL. A bad line, and a source that is not remote, have none.
+func (e *Entry) Target() weburl.URL {
+	url, _ := weburl.Parse(e.URL)
+	return url
+}
+
+// PageURL is where the entry's last answer came from.
+func (e *Entry) PageURL() string { return cmp.Or(e.FinalURL, e.URL) }
+
+// SetFinalURL notes where an answer came from.
+func (e *Entry) SetFinalURL(url weburl.URL) {
+	if e.FinalURL = url.String(); e.FinalURL == e.URL {
+		e.FinalURL = ""
+	}
 }
 
 // Finished reports whether the entry has an outcome.
@@ -124,32 +125,27 @@ func (e *Entry) Finished() bool {
 	return e.State != v1alpha1.URLPending && e.State != v1alpha1.URLRetrying
 }
 
-// Place is where an entry waits. Its Lane is 0 while the entry is in flight or finished.
-type Place struct {
-	// Host is the host that the next request goes to, which a redirect can change.
-	Host string        `cbor:"1,keyasint,omitempty"`
-	Lane frontier.Lane `cbor:"2,keyasint,omitempty"`
-	// Due is in Unix nanoseconds.
-	Due int64 `cbor:"3,keyasint,omitempty"`
+// HandedOver reports whether the entry ended in a redirect to the page that SameAs records.
+func (e *Entry) HandedOver() bool {
+	return e.State == v1alpha1.URLSkipped && e.Cause.Reason == failure.AlreadyRecorded && e.Omission == admit.NotOmitted
 }
 
-// Hop is how far an attempt has come along a chain of redirects.
-type Hop struct {
-	URL string `cbor:"1,keyasint,omitempty"`
-	// AsGet is set once a redirect has turned the request into a GET.
-	AsGet bool `cbor:"2,keyasint,omitempty"`
-	// Via has a checksum of each URL that redirected.
-	Via  []uint32 `cbor:"3,keyasint,omitempty"`
-	Exit uint32   `cbor:"4,keyasint,omitempty"`
+// Place is where an entry waits. Its Queue is 0 while the entry is in flight or finished.
+type Place struct {
+	// Host is the host that the next request goes to, which a redirect can change.
+	Host  string         `cbor:"1,keyasint,omitempty"`
+	Queue frontier.Queue `cbor:"2,keyasint,omitempty"`
+	// Due is in Unix nanoseconds.
+	Due int64 `cbor:"3,keyasint,omitempty"`
 }
 
 // Attempt is one try at a request, with what was decided after it.
 type Attempt struct {
 	// Millis is when it began, in Unix milliseconds.
-	Millis         int64          `cbor:"1,keyasint,omitempty"`
-	DurationMillis int64          `cbor:"2,keyasint,omitempty"`
-	Status         int            `cbor:"3,keyasint,omitempty"`
-	Cause          frontier.Cause `cbor:"4,keyasint,omitzero"`
+	Millis         int64         `cbor:"1,keyasint,omitempty"`
+	DurationMillis int64         `cbor:"2,keyasint,omitempty"`
+	Status         int           `cbor:"3,keyasint,omitempty"`
+	Cause          failure.Cause `cbor:"4,keyasint,omitzero"`
 	// Rule is the user's rule that classified it, if any.
 	Rule string `cbor:"5,keyasint,omitempty"`
 	Next string `cbor:"6,keyasint,omitempty"`
@@ -158,29 +154,3 @@ type Attempt struct {
 
 // Time is when the attempt began.
 func (a *Attempt) Time() time.Time { return time.UnixMilli(a.Millis).UTC() }
-
-// SourceType says how a source is read.
-type SourceType uint8
-
-// The types of source.
-const (
-	InlineURLs SourceType = iota + 1
-	ConfigMapList
-	BucketList
-	RemoteList
-	Sitemap
-	// SitemapsOfSite is a robots.txt, read for the sitemaps that it names.
-	SitemapsOfSite
-)
-
-// Source marks an entry as a list or sitemap. Being an entry, it is queued, paced and retried like any URL.
-type Source struct {
-	Type SourceType `cbor:"1,keyasint,omitempty"`
-	// Index is its place in spec.sources, or that of the sitemap index that led to it.
-	Index int `cbor:"2,keyasint,omitempty"`
-	// Level counts the sitemap indexes above it.
-	Level int `cbor:"3,keyasint,omitempty"`
-	// Rows have been added so far, and Digest is their checksum. A later attempt skips them if they are the same.
-	Rows   int64  `cbor:"4,keyasint,omitempty"`
-	Digest uint32 `cbor:"5,keyasint,omitempty"`
-}

@@ -1,21 +1,28 @@
 package ledger
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"crawloperator.dev/operator/internal/engine/admit"
+)
 
 // The first byte of each key in the store, and what follows it.
 const (
 	checkpointKey = 'c' // the Checkpoint
 	entryKey      = 'u' // ID: Entry
-	seenKey       = 's' // Key: ID, and a further byte if the entry only redirected there
-	laneKey       = 'q' // host number, lane, due time, ID
+	seenKey       = 's' // Key: ID, and from format 1 a further byte if the entry only redirected there
+	queueKey      = 'q' // host number, queue, due time, ID
 	classKey      = 'i' // Class, ID
 	hostKey       = 'h' // name: Host
 	parkedKey     = 'w' // wake time, name
 	troubleKey    = 'j' // name
 	rowKey        = 'm' // ID, digest of the meta: a row
 	linesKey      = 'k' // ID: record lines, kept while the sources are read
-	lastingKey    = 'K' // ID: record lines, kept for good
-	bodyKey       = 'b' // ID: KeptPage
+	lastingKey    = 'K' // ID: record lines, deferred or kept for good
+	bodyKey       = 'b' // ID: a kept page
+	linksKey      = 'l' // ID: the IDs of its links
+	siteKey       = 'n' // name: Site
+	deferredKey   = 'd' // site, a zero byte, ID
 	robotsKey     = 'o' // origin: Robots
 )
 
@@ -25,7 +32,7 @@ func idKey(prefix byte, id ID) []byte {
 
 func nameKey(prefix byte, name string) []byte { return append([]byte{prefix}, name...) }
 
-func seenKeyOf(key Key) []byte {
+func seenKeyOf(key admit.Key) []byte {
 	return append(append(make([]byte, 0, 1+len(key)), seenKey), key[:]...)
 }
 

@@ -1,54 +1,62 @@
 package ledger
 
 import (
-	"net/http"
-	"time"
+	"encoding/binary"
+	"slices"
 
-	"github.com/klauspost/compress/zstd"
+	"crawloperator.dev/operator/internal/engine/store/keptpage"
 )
 
-var (
-	packer = must(zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(2),
-		zstd.WithWindowSize(1<<20), zstd.WithLowerEncoderMem(true)))
-	unpacker = must(zstd.NewReader(nil, zstd.WithDecoderConcurrency(2), zstd.WithDecoderLowmem(true)))
-)
+// Pages keeps what spares a page another request: its links, and its body if that could not be parsed. The caller
+// must save the entry after each change.
+type Pages struct{ batch *batch }
 
-// KeptPage is a response that could not be parsed, kept so that better selectors need no new request.
-type KeptPage struct {
-	URL       string      `cbor:"1,keyasint,omitempty"`
-	Status    int         `cbor:"2,keyasint,omitempty"`
-	Header    http.Header `cbor:"3,keyasint,omitempty"`
-	FetchedAt time.Time   `cbor:"4,keyasint,omitzero"`
-	Packed    []byte      `cbor:"5,keyasint,omitempty"`
+// Keep stores an entry's page.
+func (p Pages) Keep(e *Entry, page *keptpage.Page) {
+	e.KeptBytes = int64(put(p.batch, idKey(bodyKey, e.ID), page))
 }
 
-// NewKeptPage packs a response. Of its headers it keeps those that parsing reads.
-func NewKeptPage(url string, status int, header http.Header, body []byte, fetchedAt time.Time) *KeptPage {
-	p := &KeptPage{URL: url, Status: status, Header: http.Header{}, FetchedAt: fetchedAt, Packed: packer.EncodeAll(body, nil)}
-	for _, name := range []string{"Content-Type", "Link", "Refresh", "X-Robots-Tag"} {
-		if values := header[name]; values != nil {
-			p.Header[name] = values
-		}
-	}
-	return p
-}
-
-// Body unpacks the page.
-func (p *KeptPage) Body() ([]byte, error) { return unpacker.DecodeAll(p.Packed, nil) }
-
-// KeepPage stores a page for an entry, which the caller must then save.
-func (l *Ledger) KeepPage(e *Entry, p *KeptPage) {
-	put(l, idKey(bodyKey, e.ID), p)
-	e.KeptBytes = int64(l.scratch.Len())
-}
-
-// DropPage frees an entry's page, if it has one. The caller must then save the entry.
-func (l *Ledger) DropPage(e *Entry) {
+// Drop frees an entry's page, if it has one.
+func (p Pages) Drop(e *Entry) {
 	if e.KeptBytes > 0 {
-		l.delete(idKey(bodyKey, e.ID))
+		p.batch.delete(idKey(bodyKey, e.ID))
 		e.KeptBytes = 0
 	}
 }
 
 // Page returns the page that is kept for an entry, or nil.
-func (v *View) Page(e *Entry) *KeptPage { return load[KeptPage](v, idKey(bodyKey, e.ID)) }
+func (v *View) Page(e *Entry) *keptpage.Page { return load[keptpage.Page](v, idKey(bodyKey, e.ID)) }
+
+// SetLinks stores the entries that a page links to, and sorts ids. A host's IDs lie close together, so each is written
+// as its distance from the one before, mostly in a byte or two.
+func (p Pages) SetLinks(e *Entry, ids []ID) {
+	if len(ids) == 0 && e.HasLinks {
+		p.batch.delete(idKey(linksKey, e.ID))
+	}
+	if e.HasLinks = true; len(ids) == 0 {
+		return
+	}
+	slices.Sort(ids)
+	p.batch.scratch.Reset()
+	packed, last := p.batch.scratch.AvailableBuffer(), ID(0)
+	for _, id := range ids {
+		packed, last = binary.AppendUvarint(packed, uint64(id-last)), id
+	}
+	p.batch.set(idKey(linksKey, e.ID), packed)
+}
+
+// Links returns what SetLinks stored.
+func (p Pages) Links(e *Entry) []ID {
+	var ids []ID
+	p.batch.get(idKey(linksKey, e.ID), func(packed []byte) {
+		for last := ID(0); ; {
+			distance, size := binary.Uvarint(packed)
+			if size <= 0 {
+				return
+			}
+			last, packed = last+ID(distance), packed[size:]
+			ids = append(ids, last)
+		}
+	})
+	return ids
+}

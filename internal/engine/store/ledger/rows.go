@@ -2,90 +2,95 @@ package ledger
 
 import (
 	"bytes"
+
+	"crawloperator.dev/operator/internal/engine/admit"
 )
 
-// row is a further list row that repeats a request with other meta.
-type row struct {
+// Rows keeps the rows that repeat a request with other meta, and the record lines that rows may yet need. The caller
+// must save the entry after each change.
+type Rows struct{ batch *batch }
+
+// Row is a further row of a request.
+type Row struct {
 	Meta []byte `cbor:"1,keyasint,omitempty"`
 	// Recorded is set once the results have the row's records.
 	Recorded bool `cbor:"2,keyasint,omitempty"`
 }
 
-// AddRow notes that another row lists the entry's request, and reports whether its meta is new.
-func (l *Ledger) AddRow(e *Entry, meta []byte) bool {
-	if bytes.Equal(meta, e.Meta) {
-		return false
-	}
-	key := rowKeyOf(e, meta)
-	if e.MoreRows && l.get(key, func([]byte) {}) {
-		return false
-	}
-	put(l, key, &row{Meta: meta})
-	if !e.MoreRows {
-		e.MoreRows = true
-		l.Save(e)
-	}
-	return true
-}
-
 func rowKeyOf(e *Entry, meta []byte) []byte {
-	digest := KeyOf("", "", meta)
+	digest := admit.KeyOf("", "", meta)
 	return append(idKey(rowKey, e.ID), digest[:]...)
 }
 
-// RowRecorded notes that the results have the records of one of the entry's further rows.
-func (l *Ledger) RowRecorded(e *Entry, meta []byte) {
-	put(l, rowKeyOf(e, meta), &row{Meta: meta, Recorded: true})
+// Add notes a further row, and reports whether its meta is new.
+func (r Rows) Add(e *Entry, meta []byte) bool {
+	key := rowKeyOf(e, meta)
+	if e.MoreRows && r.batch.get(key, func([]byte) {}) {
+		return false
+	}
+	put(r.batch, key, &Row{Meta: meta})
+	e.MoreRows = true
+	return true
 }
 
-// Rows returns the meta of the entry's further rows: all of them, and those that have no records yet.
-func (l *Ledger) Rows(e *Entry) (all, unrecorded [][]byte) {
+// SetRecorded notes that the results have the records of a further row.
+func (r Rows) SetRecorded(e *Entry, meta []byte) {
+	put(r.batch, rowKeyOf(e, meta), &Row{Meta: meta, Recorded: true})
+}
+
+// FurtherRows returns an entry's rows other than the one in its Meta.
+func (v *View) FurtherRows(e *Entry) []Row {
 	if !e.MoreRows {
-		return nil, nil
+		return nil
 	}
+	var rows []Row
 	prefix := idKey(rowKey, e.ID)
-	for _, value := range l.scan(prefix, after(prefix)) {
-		r := decode[row](&l.View, value)
-		if all = append(all, r.Meta); !r.Recorded {
-			unrecorded = append(unrecorded, r.Meta)
-		}
+	for _, value := range v.scan(prefix, after(prefix)) {
+		rows = append(rows, *decode[Row](v, value))
 	}
-	return all, unrecorded
+	return rows
 }
 
-// DropRows forgets the entry's further rows that have no records yet.
-func (l *Ledger) DropRows(e *Entry) {
-	_, unrecorded := l.Rows(e)
-	for _, meta := range unrecorded {
-		l.delete(rowKeyOf(e, meta))
+// Drop forgets the further rows of an entry that has no records.
+func (r Rows) Drop(e *Entry) {
+	for _, row := range r.batch.FurtherRows(e) {
+		r.batch.delete(rowKeyOf(e, row.Meta))
 	}
+	e.MoreRows = false
 }
 
 // KeepLines keeps a page's record lines for rows that repeat its request later: until DropLines, or for good.
-func (l *Ledger) KeepLines(e *Entry, lines []byte, forGood bool) {
+func (r Rows) KeepLines(e *Entry, lines []byte, forGood bool) {
 	prefix := byte(linesKey)
 	if forGood {
 		prefix = lastingKey
 	}
-	l.set(idKey(prefix, e.ID), lines)
-}
-
-// Lines returns the record lines that were kept for an entry, or nil.
-func (l *Ledger) Lines(e *Entry) []byte {
-	var lines []byte
-	keep := func(value []byte) { lines = bytes.Clone(value) }
-	if !l.get(idKey(linesKey, e.ID), keep) {
-		l.get(idKey(lastingKey, e.ID), keep)
-	}
-	return lines
+	r.batch.set(idKey(prefix, e.ID), lines)
 }
 
 // DropLines frees the lines that are not kept for good.
-func (l *Ledger) DropLines() {
-	from, to := []byte{linesKey}, after([]byte{linesKey})
-	// A range deletion slows every read until it is compacted away, so none is written without need.
-	for range l.scan(from, to) {
-		l.fail(l.batch.DeleteRange(from, to, nil))
-		return
+func (r Rows) DropLines() { r.batch.deleteAll(linesKey) }
+
+// DeferLines keeps the record lines of a page that has none in the results yet.
+func (r Rows) DeferLines(e *Entry, lines []byte) {
+	r.KeepLines(e, lines, true)
+	e.DeferredBytes = int64(len(lines))
+}
+
+// DropDeferred frees those lines, if there are any.
+func (r Rows) DropDeferred(e *Entry) {
+	if e.DeferredBytes > 0 {
+		r.batch.delete(idKey(lastingKey, e.ID))
+		e.DeferredBytes = 0
 	}
+}
+
+// Lines returns the record lines that were kept or deferred for an entry, or nil.
+func (r Rows) Lines(e *Entry) []byte {
+	var lines []byte
+	keep := func(value []byte) { lines = bytes.Clone(value) }
+	if !r.batch.get(idKey(lastingKey, e.ID), keep) {
+		r.batch.get(idKey(linesKey, e.ID), keep)
+	}
+	return lines
 }

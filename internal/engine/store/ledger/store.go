@@ -7,52 +7,112 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/bloom"
 	"github.com/gofrs/flock"
-
-	"crawloperator.dev/operator/internal/engine/store/durable"
 )
 
-// FormatVersion is the version of everything in a run's folder.
-const FormatVersion = 1
+// ErrLocked is the error of opening a ledger that is in use.
+var ErrLocked = errors.New("another process has the ledger open")
 
-// The errors of opening a ledger.
-var (
-	ErrLocked      = errors.New("another process has the ledger open")
-	ErrNewerFormat = errors.New("the ledger was written by a newer release")
+const (
+	storeFolder = "ledger"
+	// flushTimeout ends the wait for a flush, which Pebble tries for ever on a full disk.
+	flushTimeout = 10 * time.Second
 )
 
 // Store is a run's database, which one process has open at a time.
 type Store struct {
-	db   *pebble.DB
-	lock *flock.Flock
+	dir      string
+	db       *pebble.DB
+	lock     *flock.Flock
+	writable bool
 }
 
 // OpenStore opens an existing ledger for reading. If there is none the error is fs.ErrNotExist.
 func OpenStore(dir string) (*Store, error) {
-	if err := checkFormat(dir); err != nil {
+	if _, err := readFormat(dir); err != nil {
 		return nil, err
 	}
-	return openStore(dir, &pebble.Options{ReadOnly: true})
+	s, err := lockStore(dir)
+	if err != nil {
+		return nil, err
+	}
+	if s.db, err = s.openWhole(); err != nil {
+		return nil, errors.Join(err, s.lock.Close())
+	}
+	return s, nil
 }
 
 // createStore opens a ledger for writing. The file with the version appears only once the database exists, so a
 // folder with that file and no database is known to be damaged.
 func createStore(dir string, memory int64) (*Store, error) {
-	err := checkFormat(dir)
-	isNew := errors.Is(err, fs.ErrNotExist)
-	if isNew {
+	version, err := readFormat(dir)
+	if errors.Is(err, fs.ErrNotExist) {
 		err = os.MkdirAll(dir, 0o750)
 	}
 	if err != nil {
 		return nil, err
 	}
+	s, err := lockStore(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.openForWriting(version > 0, memory); err != nil {
+		return nil, errors.Join(err, s.lock.Close())
+	}
+	if version < FormatVersion {
+		if err := writeFormat(dir); err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
+	}
+	return s, nil
+}
+
+func lockStore(dir string) (*Store, error) {
+	lock := flock.New(filepath.Join(dir, "lock"))
+	if locked, err := lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("lock the ledger: %w", err)
+	} else if !locked {
+		return nil, fmt.Errorf("%s: %w", dir, ErrLocked)
+	}
+	return &Store{dir: dir, lock: lock}, nil
+}
+
+// openWhole opens the database for reading, unless it is damaged.
+func (s *Store) openWhole() (*pebble.DB, error) {
+	db, err := pebble.Open(filepath.Join(s.dir, storeFolder), &pebble.Options{ReadOnly: true, Logger: storeLogger{}})
+	if errors.Is(err, pebble.ErrDBDoesNotExist) || errors.Is(err, fs.ErrNotExist) || pebble.IsCorruptionError(err) {
+		return nil, damaged(s.dir, &Checkpoint{}, "some of its files are missing or corrupt")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open the ledger: %w", err)
+	}
+	v := newView(db)
+	if err = v.Close(); err == nil {
+		err = checkWhole(s.dir, &v.Checkpoint)
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+func (s *Store) openForWriting(exists bool, memory int64) (err error) {
+	if exists {
+		// Opening for writing changes the files, after which putting a lost one back would not help.
+		db, err := s.openWhole()
+		if err != nil {
+			return err
+		}
+		if err := db.Close(); err != nil {
+			return err
+		}
+	}
 	options := &pebble.Options{
-		ErrorIfNotExists: !isNew,
+		ErrorIfNotExists: exists,
 		// A later Pebble must not upgrade the files unasked.
 		FormatMajorVersion:          pebble.FormatTableFormatV6,
 		CacheSize:                   memory * 5 / 8,
@@ -60,57 +120,37 @@ func createStore(dir string, memory int64) (*Store, error) {
 		MemTableStopWritesThreshold: 3,
 		L0StopWritesThreshold:       24,
 		MaxOpenFiles:                256,
+		Logger:                      storeLogger{},
 	}
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
-	s, err := openStore(dir, options)
-	if err != nil || !isNew {
-		return s, err
+	if s.db, err = pebble.Open(filepath.Join(s.dir, storeFolder), options); err != nil {
+		return fmt.Errorf("open the ledger: %w", err)
 	}
-	if err := writeFormat(dir); err != nil {
-		return nil, errors.Join(err, s.Close())
-	}
-	return s, nil
-}
-
-func openStore(dir string, options *pebble.Options) (*Store, error) {
-	lock := flock.New(filepath.Join(dir, "lock"))
-	if locked, err := lock.TryLock(); err != nil {
-		return nil, fmt.Errorf("lock the ledger: %w", err)
-	} else if !locked {
-		return nil, fmt.Errorf("%s: %w", dir, ErrLocked)
-	}
-	options.Logger = storeLogger{}
-	db, err := pebble.Open(filepath.Join(dir, "ledger"), options)
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("open the ledger: %w", err), lock.Close())
-	}
-	return &Store{db: db, lock: lock}, nil
-}
-
-// Close releases the ledger. All its views must be closed first.
-func (s *Store) Close() error { return errors.Join(s.db.Close(), s.lock.Close()) }
-
-func checkFormat(dir string) error {
-	text, err := os.ReadFile(filepath.Join(dir, "format"))
-	if err != nil {
-		return fmt.Errorf("no ledger in %s: %w", dir, err)
-	}
-	version, err := strconv.Atoi(strings.TrimSpace(string(text)))
-	if err != nil {
-		return fmt.Errorf("the ledger's format file in %s is damaged: %w", dir, err)
-	}
-	if version > FormatVersion {
-		return fmt.Errorf("%w: %s has format %d and this release reads up to %d; upgrade to open it",
-			ErrNewerFormat, dir, version, FormatVersion)
-	}
+	s.writable = true
 	return nil
 }
 
-func writeFormat(dir string) error {
-	if err := durable.WriteFile(filepath.Join(dir, "format"), fmt.Appendln(nil, FormatVersion), 0o644); err != nil {
+// View returns the ledger as of its last commit. One goroutine may use it, while another writes.
+func (s *Store) View() *View { return newView(s.db) }
+
+// Close releases the ledger. All its views must be closed first.
+func (s *Store) Close() error { return errors.Join(s.flush(), s.db.Close(), s.lock.Close()) }
+
+// flush moves all that is committed out of the write-ahead log, whose files look like logs that anyone may delete.
+func (s *Store) flush() error {
+	if !s.writable {
+		return nil
+	}
+	flushed, err := s.db.AsyncFlush()
+	if err != nil {
 		return err
 	}
-	return durable.SyncDir(filepath.Dir(dir))
+	select {
+	case <-flushed:
+	case <-time.After(flushTimeout):
+		slog.Error("the ledger's latest commits are only in its *.log files; keep them", "dir", s.dir)
+	}
+	return nil
 }
 
 // storeLogger drops Pebble's notes on its routine work.

@@ -2,7 +2,9 @@ package ledger
 
 import (
 	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/admit"
 	"crawloperator.dev/operator/internal/engine/failure"
+	"crawloperator.dev/operator/internal/engine/web/weburl"
 )
 
 // Class is a set of entries that can be listed without reading the rest.
@@ -17,22 +19,36 @@ const (
 	Recovered
 	// BrokenChains are the pages at which pagination stopped short.
 	BrokenChains
+	// TooDeep entries are omitted for follow.maxDepth.
+	TooDeep
+	// Changed entries have Successors.Changed set.
+	Changed
 )
 
 // tally is what an entry adds to the counts and indexes. They change only by the difference between two tallies,
 // which is why the counts always add up.
 type tally struct {
-	state                              v1alpha1.URLState
-	category                           v1alpha1.Category
-	class                              Class
-	source, unmatched, broken, expired bool
-	keptBytes                          int64
+	// state is empty for an entry that is omitted or removed.
+	state    v1alpha1.URLState
+	category v1alpha1.Category
+	class    Class
+	site     Site
+
+	source, unmatched, broken, expired, handedOver, changed bool
+	keptBytes, deferredBytes                                int64
 }
 
 func (e *Entry) tally() tally {
+	if e.Omission == admit.TooDeep {
+		return tally{class: TooDeep}
+	}
+	if e.Omission != admit.NotOmitted {
+		return tally{broken: e.Loops}
+	}
 	t := tally{
-		state: e.State, category: e.Cause.Category, source: e.Source != nil, keptBytes: e.KeptBytes,
-		unmatched: e.Unmatched && e.State == v1alpha1.URLSucceeded,
+		state: e.State, category: e.Cause.Category, site: e.siteTally(), source: e.Source != nil,
+		unmatched: e.Unmatched && e.State == v1alpha1.URLSucceeded, handedOver: e.SameAs != 0 && e.HandedOver(), changed: e.Changed,
+		keptBytes: e.KeptBytes, deferredBytes: e.DeferredBytes,
 	}
 	switch {
 	case e.State == v1alpha1.URLDeadLettered:
@@ -42,10 +58,28 @@ func (e *Entry) tally() tally {
 	case e.Finished() && len(e.History) > 0 && e.History[0].Cause.Category != "":
 		t.class = Recovered
 	}
-	lost := e.State == v1alpha1.URLDeadLettered || e.Chain != 0 && e.Finished() && e.State != v1alpha1.URLSucceeded
+	lost := e.State == v1alpha1.URLDeadLettered || e.Kind == admit.NextPage && e.Finished() && e.State != v1alpha1.URLSucceeded && !t.handedOver
 	t.broken = e.Loops || e.Paginates && lost
 	return t
 }
+
+func (e *Entry) siteTally() Site {
+	var s Site
+	if e.MayRedirectToLink && !e.Finished() {
+		s.Redirects = 1
+	}
+	// It stays unsettled until it has passed its rows on.
+	if e.CarriesRow && (!e.Finished() || e.Changed || e.Deferred && (e.Meta != nil || e.MoreRows)) {
+		s.Rows = 1
+	}
+	if e.Deferred {
+		s.Deferred = 1
+	}
+	return s
+}
+
+// Site is the registrable domain of the entry's URL.
+func (e *Entry) Site() string { return weburl.Site(e.Target().Host()) }
 
 func (l *Ledger) recount(e *Entry, now tally) {
 	l.Checkpoint.Changes++
@@ -65,18 +99,25 @@ func (l *Ledger) recount(e *Entry, now tally) {
 	if was.broken != now.broken {
 		l.mark(classKeyOf(BrokenChains, e.ID), now.broken)
 	}
+	if was.changed != now.changed {
+		l.mark(classKeyOf(Changed, e.ID), now.changed)
+	}
+	if was.site != now.site {
+		l.Sites.count(e.Site(), e.ID, was.site, now.site)
+	}
 }
 
 func (c *Checkpoint) count(t *tally, n int64) {
-	if t.state == "" {
-		return
-	}
 	add := func(counter *int64, applies bool) {
 		if applies {
 			*counter += n
 		}
 	}
 	c.KeptBytes += n * t.keptBytes
+	c.DeferredBytes += n * t.deferredBytes
+	c.Deferred += n * t.site.Deferred
+	add(&c.TooDeep, t.class == TooDeep)
+	add(&c.HandedOver, t.handedOver)
 	add(&c.BrokenChains, t.broken)
 	add(&c.Expired, t.expired)
 	if t.category != "" {
@@ -89,7 +130,7 @@ func (c *Checkpoint) count(t *tally, n int64) {
 		return
 	}
 	counts := &c.Report.Counts
-	counts.Total += n
+	add(&counts.Total, t.state != "")
 	add(&counts.Unmatched, t.unmatched)
 	add(&counts.Pending, t.state == v1alpha1.URLPending)
 	add(&counts.Retrying, t.state == v1alpha1.URLRetrying)

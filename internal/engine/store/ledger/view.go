@@ -8,6 +8,8 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/fxamacker/cbor/v2"
+
+	"crawloperator.dev/operator/internal/engine/admit"
 )
 
 // Sites and lists put any bytes into strings, and a ledger must read back whatever it wrote.
@@ -33,9 +35,8 @@ type View struct {
 	err    error
 }
 
-// View returns the ledger as of its last commit. One goroutine may use it, while another writes.
-func (s *Store) View() *View {
-	v := &View{reader: s.db.NewSnapshot()}
+func newView(db *pebble.DB) *View {
+	v := &View{reader: db.NewSnapshot()}
 	v.readCheckpoint()
 	return v
 }
@@ -102,82 +103,35 @@ func (v *View) scan(from, to []byte) iter.Seq2[[]byte, []byte] {
 	}
 }
 
-// Entry returns an entry, or nil.
-func (v *View) Entry(id ID) *Entry {
-	e := load[Entry](v, idKey(entryKey, id))
-	if e != nil {
-		e.loaded(id)
+// Find returns the entry for a request. In a ledger begun in format 1, redirected can be set: that entry is then for
+// another request, whose redirects ended at this one.
+//
+// Most keys that it is asked for are new. Pebble's Get passes over the Bloom filters of the last level, where most of
+// a large ledger lies, and would read a block for each.
+func (v *View) Find(key admit.Key) (id ID, redirected, ok bool) {
+	options := pebble.IterOptions{UseL6Filters: true}
+	if v.finder != nil {
+		// This shows it the batch's latest writes.
+		v.finder.SetOptions(&options)
+	} else {
+		var err error
+		v.finder, err = v.reader.NewIter(&options)
+		v.fail(err)
 	}
-	return e
-}
-
-func (e *Entry) loaded(id ID) *Entry {
-	e.ID = id
-	e.counted = e.tally()
-	return e
-}
-
-// Entries yields a class's entries in order, from the given one on.
-func (v *View) Entries(class Class, from ID) iter.Seq[*Entry] {
-	if class == All {
-		return v.entries(idKey(entryKey, from), after([]byte{entryKey}))
+	if v.err != nil {
+		return 0, false, false
 	}
-	return func(yield func(*Entry) bool) {
-		for key := range v.scan(classKeyOf(class, from), []byte{classKey, byte(class) + 1}) {
-			if e := v.Entry(lastID(key)); e != nil && !yield(e) {
-				return
-			}
-		}
+	if !v.finder.SeekPrefixGE(seenKeyOf(key)) {
+		v.fail(v.finder.Error())
+		return 0, false, false
 	}
+	value := v.finder.Value()
+	return lastID(value[:8]), len(value) > 8, true
 }
 
-// URLs is Entries without the sources.
-func (v *View) URLs(class Class, from ID) iter.Seq[*Entry] {
-	return v.Entries(class, max(from, firstURL))
-}
-
-// Sources yields the lists and sitemaps.
-func (v *View) Sources() iter.Seq[*Entry] {
-	return v.entries(idKey(entryKey, 0), idKey(entryKey, firstURL))
-}
-
-// HostURLs yields one host's URLs in order, from the given one on.
-func (v *View) HostURLs(name string, from ID) iter.Seq[*Entry] {
-	h := v.StoredHost(name)
-	if h == nil {
-		return func(func(*Entry) bool) {}
-	}
-	end := h.id(h.Tail)
-	return v.entries(idKey(entryKey, min(max(from, h.id(0)), end)), idKey(entryKey, end))
-}
-
-func (v *View) entries(from, to []byte) iter.Seq[*Entry] {
-	return func(yield func(*Entry) bool) {
-		for key, value := range v.scan(from, to) {
-			if e := decode[Entry](v, value).loaded(lastID(key)); v.err != nil || !yield(e) {
-				return
-			}
-		}
-	}
-}
-
-// StoredHost returns a copy of a host's record, or nil.
-func (v *View) StoredHost(name string) *Host {
-	h := load[Host](v, nameKey(hostKey, name))
-	if h != nil {
-		h.Name = name
-		h.counted = h.tally()
-	}
-	return h
-}
-
-// TroubledHosts yields the hosts that are limiting us, are behind an open breaker or were given up on.
-func (v *View) TroubledHosts() iter.Seq[*Host] {
-	return func(yield func(*Host) bool) {
-		for key := range v.scan([]byte{troubleKey}, after([]byte{troubleKey})) {
-			if h := v.StoredHost(string(key[1:])); h != nil && !yield(h) {
-				return
-			}
-		}
+func (v *View) closeFinder() {
+	if v.finder != nil {
+		v.fail(v.finder.Close())
+		v.finder = nil
 	}
 }

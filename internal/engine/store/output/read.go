@@ -47,7 +47,7 @@ func Read(ctx context.Context, dir string, kind Kind, from Cursor, upTo Position
 		return err
 	}
 	r := &logReader{dir: dir, kind: kind, upTo: upTo, remote: remote, emit: emit}
-	for at.Segment < upTo.Segment || at.Segment == upTo.Segment && at.Offset < upTo.Offset {
+	for upTo.past(at) {
 		if err := r.readSegment(ctx, at); err != nil {
 			return err
 		}

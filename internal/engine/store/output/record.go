@@ -29,14 +29,16 @@ type Record struct {
 }
 
 const (
+	urlKey      = `{"url":`
+	finalURLKey = `,"finalURL":`
 	attemptsKey = `,"attempts":`
 	metaKey     = `,"meta":`
 )
 
 // AppendJSON appends the record as one line, with its newline.
 func (r *Record) AppendJSON(dst []byte) []byte {
-	dst = safetext.AppendJSONBytes(append(dst, `{"url":`...), []byte(r.URL))
-	dst = safetext.AppendJSONBytes(append(dst, `,"finalURL":`...), []byte(r.FinalURL))
+	dst = safetext.AppendJSONBytes(append(dst, urlKey...), []byte(r.URL))
+	dst = safetext.AppendJSONBytes(append(dst, finalURLKey...), []byte(r.FinalURL))
 	dst = strconv.AppendInt(append(dst, `,"statusCode":`...), int64(r.StatusCode), 10)
 	dst = r.FetchedAt.UTC().AppendFormat(append(dst, `,"fetchedAt":"`...), time.RFC3339)
 	dst = strconv.AppendInt(append(dst, `","run":`...), int64(r.Run), 10)
@@ -65,6 +67,15 @@ func WithMeta(dst, lines []byte, meta json.RawMessage) []byte {
 			rest = afterValue(old)
 		}
 		dst = append(dst, rest...)
+	}
+	return dst
+}
+
+// WithURL appends lines, which AppendJSON wrote, with their url replaced.
+func WithURL(dst, lines []byte, url string) []byte {
+	for line := range bytes.Lines(lines) {
+		dst = safetext.AppendJSON(append(dst, urlKey...), url)
+		dst = append(dst, line[bytes.Index(line, []byte(finalURLKey)):]...)
 	}
 	return dst
 }

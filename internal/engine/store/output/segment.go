@@ -30,6 +30,53 @@ type Position struct {
 	Offset int64 `json:"offset"`
 }
 
+func (p Position) past(other Position) bool {
+	return p.Segment > other.Segment || p.Segment == other.Segment && p.Offset > other.Offset
+}
+
+// Ends are the positions of a run's two logs.
+type Ends struct {
+	Records Position `json:"records"`
+	WARC    Position `json:"warc"`
+}
+
+// Of returns one kind's position.
+func (e Ends) Of(kind Kind) Position {
+	if kind == WARC {
+		return e.WARC
+	}
+	return e.Records
+}
+
+// Past reports whether either log goes further than in other.
+func (e Ends) Past(other Ends) bool { return e.Records.past(other.Records) || e.WARC.past(other.WARC) }
+
+// FindEnds returns how far the files in a run's folder go, whether or not that much was committed.
+func FindEnds(dir string) (Ends, error) {
+	records, recordsErr := Records.findEnd(dir)
+	warc, warcErr := WARC.findEnd(dir)
+	return Ends{Records: records, WARC: warc}, errors.Join(recordsErr, warcErr)
+}
+
+func (k Kind) findEnd(dir string) (Position, error) {
+	local, uploaded, err := k.inventory(dir)
+	var end Position
+	for n := range uploaded {
+		end.Segment = max(end.Segment, n+1)
+	}
+	for n := range local {
+		end.Segment = max(end.Segment, n)
+	}
+	if err != nil || !local[end.Segment] {
+		return end, err
+	}
+	file, err := os.Stat(k.path(dir, end.Segment))
+	if err == nil {
+		end.Offset = file.Size()
+	}
+	return end, err
+}
+
 // receiptSuffix ends the name of the file that stands in for an uploaded segment.
 const receiptSuffix = ".uploaded"
 

@@ -1,0 +1,217 @@
+package admit
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+
+	"crawloperator.dev/operator/internal/engine/web/weburl"
+)
+
+// Omission says why a request that is known is not one of the crawl's URLs. A later offer can make it one.
+type Omission uint8
+
+// The omissions. The ledger stores these numbers.
+const (
+	NotOmitted Omission = iota
+	// TooDeep is a link past follow.maxDepth.
+	TooDeep
+	// Duplicate is a page that a listed URL redirects to, and has recorded.
+	Duplicate
+)
+
+// Answer is what has come of a request so far.
+type Answer uint8
+
+// The answers.
+const (
+	// NoPage means that it is yet to be sent, or gave no page.
+	NoPage Answer = iota
+	// InFlight means that it has been sent as it was, and the answer is not in.
+	InFlight
+	// Answered means that its page was read or, for an external link, that it was checked.
+	Answered
+	// HandedOver means that it redirects to a page that is recorded under its own URL.
+	HandedOver
+	// LeftScope means that it redirects out of its scope, and was not followed.
+	LeftScope
+)
+
+// Known is what a crawl knows of a request.
+type Known struct {
+	Provenance
+
+	Omission Omission
+	Answer   Answer
+	// Recorded is set once the results have records of it.
+	Recorded bool
+}
+
+// Decision is what an offer changes.
+type Decision struct {
+	Provenance
+
+	Omission Omission
+	// OverLimit is set if follow.maxPages keeps the request out. Nothing else is then set.
+	OverLimit bool
+	// Changed is set if Provenance or Omission differs from what was known.
+	Changed bool
+	// Reoffer is set if the requests that this one leads to must hear of the change.
+	Reoffer bool
+	// Refetch is set if the request's answer does not hold for the request as it now is.
+	Refetch bool
+	// AddRow is set if the offer's meta should get records of its own, and DropRows if earlier rows no longer should.
+	AddRow, DropRows bool
+}
+
+// treatment orders what a crawl does with a request, from nothing to all.
+type treatment uint8
+
+const (
+	ignored treatment = iota
+	checked
+	crawled
+)
+
+func (k *Known) treatment() treatment {
+	switch {
+	case k.Omission == TooDeep:
+		return ignored
+	case k.Kind == External:
+		return checked
+	}
+	return crawled
+}
+
+// alone returns what would be known if an offer were the only one.
+func (r *Rules) alone(o *Offer) Known {
+	k := Known{Provenance: o.Provenance}
+	if o.limited && o.Kind == Linked && o.Depth > int(*r.Crawl.Follow.MaxDepth) {
+		k.Omission = TooDeep
+	}
+	return k
+}
+
+// Merge joins an offer with what is known of its request, which is nil for a new one. pages counts the crawl's pages.
+func (r *Rules) Merge(known *Known, o *Offer, pages int64) Decision {
+	offered := r.alone(o)
+	var d Decision
+	switch {
+	case known == nil || known.treatment() == ignored && offered.treatment() > ignored:
+		if limit := r.Crawl.Follow; o.limited && offered.Omission != TooDeep && limit.MaxPages > 0 && pages >= limit.MaxPages {
+			return Decision{OverLimit: true}
+		}
+		d = Decision{Provenance: o.Provenance, Omission: offered.Omission, Changed: true}
+	case offered.treatment() == ignored || offered.treatment() < known.treatment():
+		return Decision{Provenance: known.Provenance, Omission: known.Omission}
+	case offered.treatment() > known.treatment():
+		// A check reads no body.
+		d = Decision{Provenance: o.Provenance, Changed: true, Refetch: known.Answer != NoPage}
+		d.Refetch = d.Refetch || r.sendsOtherHeaders(&known.Provenance, &d.Provenance, o.Target)
+	default:
+		d = r.join(known, o)
+	}
+	if d.ListedElsewhere && d.Kind != Listed && d.Meta == nil && d.OtherSeeds == nil && (known == nil || !known.Recorded) {
+		d.Omission = Duplicate
+	}
+	d.Changed = d.Changed || d.Omission != known.Omission
+	return d
+}
+
+// join merges an offer that would have its request treated as it already is.
+func (r *Rules) join(known *Known, o *Offer) Decision {
+	was, d := &known.Provenance, Decision{Provenance: known.Provenance}
+	if o.Kind.outranks(d.Kind) {
+		d.Kind = o.Kind
+	}
+	if closerThan(o.Depth, o.FoundOn, d.Depth, d.FoundOn) {
+		d.Depth, d.FoundOn = o.Depth, o.FoundOn
+	}
+	d.Paginates, d.Continues = d.Paginates || o.Paginates, d.Continues || o.Continues
+	d.ListedElsewhere, d.MayRedirectToLink = d.ListedElsewhere || o.ListedElsewhere, d.MayRedirectToLink || o.MayRedirectToLink
+	replaceSeed := d.joinRow(known, o)
+	newScope := d.Kind != External && r.joinSeeds(&d.Provenance, o, replaceSeed)
+
+	otherHeaders := r.sendsOtherHeaders(was, &d.Provenance, o.Target)
+	d.Reoffer = d.Kind != was.Kind || d.Depth != was.Depth || d.Seed(o.Target) != was.Seed(o.Target) ||
+		!slices.Equal(d.OtherSeeds, was.OtherSeeds) || d.CarriesRow != was.CarriesRow || otherHeaders || !bytes.Equal(d.Meta, was.Meta)
+	d.Changed = d.Reoffer || d.FoundOn != was.FoundOn || d.Listing != was.Listing || d.Paginates != was.Paginates ||
+		d.Continues != was.Continues || d.ListedElsewhere != was.ListedElsewhere || d.MayRedirectToLink != was.MayRedirectToLink
+
+	switch known.Answer {
+	case Answered:
+		// Only the links that were in scope are remembered.
+		d.Refetch = newScope && r.Crawl.Follow != nil
+	case HandedOver:
+		d.Refetch = d.Kind == Listed
+	case LeftScope:
+		d.Refetch = d.Kind != Linked
+	case NoPage, InFlight:
+	}
+	// An edit of a row that has had its outcome needs a redrive.
+	edited := was.Kind == Listed && was.Listing != d.Listing
+	d.Refetch = d.Refetch || otherHeaders && !known.Recorded && !edited
+	return d
+}
+
+// joinRow merges what a row says, and reports whether the offer's seed must come with it.
+func (d *Decision) joinRow(known *Known, o *Offer) bool {
+	firstInListing := o.Kind == Listed && (known.Kind != Listed || known.Listing != o.Listing)
+	switch {
+	case firstInListing && !known.Recorded:
+		// Nothing was made of what was said before, so the row replaces it.
+		d.Listing, d.Headers, d.Meta, d.CarriesRow, d.DropRows = o.Listing, o.Headers, o.Meta, o.CarriesRow, true
+		return len(o.Headers) > 0 || known.Kind == Listed
+	case o.Kind != Listed && known.Kind == Listed:
+		// A listed page starts a chain of its own, with its own rows.
+		return false
+	}
+	d.CarriesRow = d.CarriesRow || o.CarriesRow
+	switch {
+	case bytes.Equal(o.Meta, d.Meta), o.Meta == nil && known.Kind != Listed:
+	case d.Meta == nil && known.Kind != Listed && !known.Recorded:
+		d.Meta = o.Meta
+	default:
+		d.AddRow = true
+	}
+	// The headers of the first row hold. A sitemap's entry has a FoundOn, and says nothing of headers.
+	if len(o.Headers) == 0 || len(d.Headers) > 0 || known.Kind == Listed && known.FoundOn == "" {
+		return false
+	}
+	d.Headers = o.Headers
+	return true
+}
+
+// joinSeeds keeps the best seed of each scope, and reports whether the offer brings a new scope. Headers are only
+// safe with the seed that they came with, so replace makes the offer's seed the request's own.
+func (r *Rules) joinSeeds(p *Provenance, o *Offer, replace bool) bool {
+	url := o.Target
+	if o.Method == BadLine || p.Seed(url) == o.Seed(url) && len(o.OtherSeeds) == 0 {
+		return false
+	}
+	seeds, newScope := p.seeds(url), false
+	for _, seed := range o.seeds(url) {
+		within := r.scopeOf(seed)
+		i := slices.IndexFunc(seeds, func(s Seed) bool { return r.scopeOf(s) == within })
+		switch {
+		case i < 0:
+			i, seeds, newScope = len(seeds), append(seeds, seed), true
+		case replace || seed.Trusts(url) && !seeds[i].Trusts(url):
+			seeds[i] = seed
+		}
+		if replace || seeds[i].Trusts(url) && !seeds[0].Trusts(url) {
+			seeds[0], seeds[i] = seeds[i], seeds[0]
+		}
+		replace = false
+	}
+	p.SeedOrigin, p.Foreign, p.OtherSeeds = seeds[0].Origin, seeds[0].Foreign, nil
+	if len(seeds) > 1 {
+		p.OtherSeeds = seeds[1:]
+	}
+	return newScope
+}
+
+func (r *Rules) sendsOtherHeaders(was, now *Provenance, url weburl.URL) bool {
+	return !maps.Equal(was.Headers, now.Headers) ||
+		was.Seed(url).Trusts(url) != now.Seed(url).Trusts(url) && r.hasSensitiveHeaders()
+}

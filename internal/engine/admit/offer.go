@@ -1,0 +1,147 @@
+package admit
+
+import (
+	"maps"
+
+	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/web/weburl"
+)
+
+// Offer is one way to a request.
+type Offer struct {
+	Request
+	Provenance
+
+	Key Key
+	// Target is the request's URL. A bad line has none.
+	Target weburl.URL
+	// limited is set if follow.maxDepth and follow.maxPages apply.
+	limited bool
+}
+
+// Row is a request as a list or sitemap gives it.
+type Row struct {
+	Request
+
+	Key     Key
+	Target  weburl.URL
+	Headers map[string]string
+	Meta    []byte
+}
+
+// Sitemap is where a row was found, if not in a list.
+type Sitemap struct {
+	URL string
+	// Origin is that of the sitemap which the user named.
+	Origin string
+}
+
+// FromRow returns a row's offer in one reading of the sources.
+func (r *Rules) FromRow(row *Row, listing int, in Sitemap) Offer {
+	o := Offer{Request: row.Request, Key: row.Key, Target: row.Target}
+	o.Kind, o.Listing, o.Headers, o.Meta, o.FoundOn = Listed, listing, row.Headers, row.Meta, in.URL
+	if row.Method != BadLine {
+		o.Foreign = in.Origin != "" && Crosses(in.Origin, row.Target)
+		o.Paginates = r.Paginates(row.Target)
+		o.MayRedirectToLink = r.Crawl.Follow != nil
+		o.CarriesRow = r.Crawl.Paginate != nil && (row.Meta != nil || row.Headers != nil)
+	}
+	return o
+}
+
+// Referrer is a request that was answered, and makes offers of those that it leads to.
+type Referrer struct {
+	rules *Rules
+	from  *Provenance
+	own   weburl.URL
+	// page is where its redirects ended.
+	page   string
+	seeds  []Seed
+	scopes []scope
+}
+
+// Referrer returns the request for own, which was answered at page, as a referrer.
+func (r *Rules) Referrer(own weburl.URL, page string, p *Provenance) *Referrer {
+	f := &Referrer{rules: r, from: p, own: own, page: page, seeds: p.seeds(own)}
+	for _, seed := range f.seeds {
+		f.scopes = append(f.scopes, r.scopeOf(seed))
+	}
+	return f
+}
+
+// seedFor returns the seed in whose scope a URL lies, or else the referrer's own.
+func (f *Referrer) seedFor(url weburl.URL) (seed Seed, inScope bool) {
+	for i, s := range f.scopes {
+		if s.contains(url) {
+			return f.seeds[i], true
+		}
+	}
+	return f.seeds[0], false
+}
+
+// Link fills in the offer of one of the page's links, and reports false if the crawl does not take such a link.
+func (f *Referrer) Link(link *Link, o *Offer) bool {
+	follow := f.rules.Crawl.Follow
+	seed, inScope := f.seedFor(link.URL)
+	if follow == nil || !inScope && follow.External != v1alpha1.CheckExternal {
+		return false
+	}
+	*o = Offer{Request: Request{URL: link.URL.String()}, Key: link.Key, Target: link.URL, limited: true}
+	o.Kind, o.Depth, o.FoundOn, o.SeedOrigin, o.Foreign = Linked, f.from.Depth+1, f.page, seed.Origin, seed.Foreign
+	if !inScope {
+		o.Kind = External
+	}
+	return true
+}
+
+// FollowsRedirect reports whether the request may go where a redirect leads. Only a link is bound by its scope.
+func (f *Referrer) FollowsRedirect(to weburl.URL) bool {
+	_, inScope := f.seedFor(to)
+	return inScope || f.from.Kind != Linked || f.rules.Crawl.Follow == nil
+}
+
+// NextPage returns the offer of the page after this one, for one of this page's rows. A chain adds no depth.
+func (f *Referrer) NextPage(next Request, url weburl.URL, meta []byte) Offer {
+	o := f.successor(next, url, meta)
+	o.Kind, o.FoundOn, o.Paginates = NextPage, f.page, true
+	return o
+}
+
+// HandsOver reports whether the page that a GET's redirects ended at should be recorded under its own URL. Many links
+// can lead to one page, and that URL is the only one which does not depend on which of them came first.
+func (f *Referrer) HandsOver() bool {
+	return f.rules.Crawl.Follow != nil && (f.from.Kind == Linked || f.from.Kind == NextPage)
+}
+
+// Redirect returns the offer of the page that the referrer hands over to, for one of its rows.
+func (f *Referrer) Redirect(to weburl.URL, meta []byte) Offer {
+	o := f.successor(Request{URL: to.String()}, to, meta)
+	o.Kind, o.FoundOn, o.Paginates = f.from.Kind, f.own.String(), f.from.Paginates
+	return o
+}
+
+// ListedRedirect returns the offer of the page that a listed URL's redirects ended at, which tells links to that page
+// that it has its records. It reports false if none of the seed's links could lead there.
+func (f *Referrer) ListedRedirect(to weburl.URL) (Offer, bool) {
+	var o Offer
+	link := LinkTo(to)
+	if f.from.Kind != Listed || !f.Link(&link, &o) || o.Kind == External {
+		return o, false
+	}
+	o.Depth, o.FoundOn, o.ListedElsewhere, o.limited = 0, f.own.String(), true, false
+	return o, true
+}
+
+// successor is the offer of a request that takes over all that the referrer has.
+func (f *Referrer) successor(request Request, url weburl.URL, meta []byte) Offer {
+	o := Offer{Request: request, Key: request.Key(), Target: url}
+	seed := f.seeds[0]
+	o.Depth, o.SeedOrigin, o.Foreign, o.OtherSeeds = f.from.Depth, seed.Origin, seed.Foreign, f.from.OtherSeeds
+	o.Headers, o.Meta, o.Continues, o.CarriesRow = f.from.Headers, meta, true, f.from.CarriesRow
+	if !seed.Trusts(url) {
+		// The request may later get a seed that does trust its URL, but these headers were not written for that one.
+		o.Headers = maps.Clone(o.Headers)
+		maps.DeleteFunc(o.Headers, func(name, _ string) bool { return f.rules.Sensitive(name) })
+	}
+	return o
+}

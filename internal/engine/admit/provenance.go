@@ -1,0 +1,92 @@
+package admit
+
+import (
+	"cmp"
+
+	"crawloperator.dev/operator/internal/engine/web/weburl"
+)
+
+// Kind says how a request came to be in the crawl.
+type Kind uint8
+
+// The kinds. The ledger stores these numbers.
+const (
+	// Listed requests come from spec.urls or a source.
+	Listed Kind = iota
+	// Linked is a link in scope.
+	Linked
+	// External is a link out of scope, which is only checked.
+	External
+	// NextPage continues a pagination chain.
+	NextPage
+)
+
+// outranks reports whether k is the kind of a request that arrives as both.
+func (k Kind) outranks(other Kind) bool {
+	rank := [...]int{External: 0, Linked: 1, NextPage: 2, Listed: 3}
+	return rank[k] > rank[other]
+}
+
+// Provenance is all that the ways to a request say about it. The ledger stores it under these tags.
+type Provenance struct {
+	Kind Kind `cbor:"6,keyasint,omitempty"`
+	// Headers and Meta come from the first row that lists the request, or the start of its chain.
+	Headers map[string]string `cbor:"4,keyasint,omitempty"`
+	Meta    []byte            `cbor:"5,keyasint,omitempty"`
+	// Listing is the last reading of the sources that had the request.
+	Listing int `cbor:"7,keyasint,omitempty"`
+
+	// Depth is the fewest links between a listed URL and this one. FoundOn is the page or sitemap that names it on
+	// that way, and of several the first in alphabetical order.
+	Depth   int    `cbor:"8,keyasint,omitempty"`
+	FoundOn string `cbor:"10,keyasint,omitempty"`
+
+	// SeedOrigin and Foreign make up the request's seed. An empty origin is the request's own.
+	SeedOrigin string `cbor:"9,keyasint,omitempty"`
+	Foreign    bool   `cbor:"29,keyasint,omitempty"`
+	// OtherSeeds has a seed for each further scope from which pagination has led here.
+	OtherSeeds []Seed `cbor:"33,keyasint,omitempty"`
+
+	// Paginates is set if pages may be missing when this one is.
+	Paginates bool `cbor:"27,keyasint,omitempty"`
+	// Continues is set if another request leads here as its next page or by a redirect.
+	Continues bool `cbor:"34,keyasint,omitempty"`
+	// ListedElsewhere is set if a listed URL redirects here, and so has recorded the page.
+	ListedElsewhere bool `cbor:"31,keyasint,omitempty"`
+
+	// MayRedirectToLink and CarriesRow mark a request whose answer can change which records a linked page of its site
+	// should have. See Defers.
+	MayRedirectToLink bool `cbor:"35,keyasint,omitempty"`
+	CarriesRow        bool `cbor:"36,keyasint,omitempty"`
+}
+
+// Seed is the listed URL that a request descends from. It bounds the scope of links, and says where the user's
+// sensitive headers may go.
+type Seed struct {
+	Origin string `cbor:"1,keyasint,omitempty"`
+	// Foreign is set if a sitemap of another origin listed it, and not the user.
+	Foreign bool `cbor:"2,keyasint,omitempty"`
+}
+
+// Seed returns the seed of the request for own.
+func (p *Provenance) Seed(own weburl.URL) Seed {
+	return Seed{Origin: cmp.Or(p.SeedOrigin, own.Origin()), Foreign: p.Foreign}
+}
+
+// seeds returns that seed, and then the others.
+func (p *Provenance) seeds(own weburl.URL) []Seed {
+	return append([]Seed{p.Seed(own)}, p.OtherSeeds...)
+}
+
+// Trusts reports whether a request to a URL may carry the user's sensitive headers.
+func (s Seed) Trusts(url weburl.URL) bool { return !s.Foreign && !Crosses(s.Origin, url) }
+
+// Crosses reports whether a URL lies outside an origin. The step up from http to https does not count.
+func Crosses(origin string, to weburl.URL) bool {
+	return origin != to.Origin() && (origin != "http://"+to.Host() || to.Origin() != "https://"+to.Host())
+}
+
+// closerThan orders ways to a request by their depth, and then by the page that they come from.
+func closerThan(depth int, foundOn string, otherDepth int, otherFoundOn string) bool {
+	return depth < otherDepth || depth == otherDepth && foundOn < otherFoundOn
+}

@@ -1,0 +1,49 @@
+package admit
+
+import (
+	"strings"
+
+	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/web/weburl"
+)
+
+// Rules are the parts of a job that decide admission.
+type Rules struct {
+	Crawl *v1alpha1.Crawl
+	// Paginates reports whether spec.paginate applies to a URL.
+	Paginates func(weburl.URL) bool
+	// Sensitive reports whether a header must stay within its seed's origin.
+	Sensitive func(name string) bool
+}
+
+// scope is the part of the web that a seed's links may lead to.
+type scope struct {
+	name string
+	// subdomains is set if name is a registrable domain, and not a host.
+	subdomains bool
+}
+
+func (r *Rules) scopeOf(seed Seed) scope {
+	url, _ := weburl.Parse(seed.Origin) // It is the origin of a URL of the crawl.
+	if follow := r.Crawl.Follow; follow != nil && follow.Scope == v1alpha1.ScopeSite {
+		return scope{name: weburl.Site(url.Host()), subdomains: true}
+	}
+	return scope{name: strings.TrimPrefix(url.Host(), "www.")}
+}
+
+func (s scope) contains(u weburl.URL) bool {
+	host := u.Host()
+	if s.subdomains {
+		return host == s.name || strings.HasSuffix(host, s.name) && weburl.Site(host) == s.name
+	}
+	return strings.TrimPrefix(host, "www.") == s.name
+}
+
+func (r *Rules) hasSensitiveHeaders() bool {
+	for name := range r.Crawl.Request.Headers {
+		if r.Sensitive(name) {
+			return true
+		}
+	}
+	return false
+}

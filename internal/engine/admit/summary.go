@@ -1,0 +1,39 @@
+package admit
+
+// Summary is as much of a request as tells whether one more link to it could change anything. Most links cannot, and
+// a cache of summaries spares them the ledger.
+type Summary struct {
+	foundOn   string
+	depth     int32
+	treatment treatment
+	trusted   bool
+}
+
+// Summarize describes a link's request after its offer was merged into p.
+func (r *Rules) Summarize(link *Offer, p *Provenance) Summary {
+	offered := r.alone(link)
+	return Summary{
+		foundOn: p.FoundOn, depth: int32(p.Depth), treatment: offered.treatment(),
+		trusted: p.Seed(link.Target).Trusts(link.Target),
+	}
+}
+
+// Covers reports whether merging a link's offer is sure to change nothing.
+func (r *Rules) Covers(s *Summary, link *Offer) bool {
+	switch offered := r.alone(link); {
+	case offered.treatment() == ignored || offered.treatment() < s.treatment:
+		return true
+	case offered.treatment() > s.treatment || closerThan(link.Depth, link.FoundOn, int(s.depth), s.foundOn):
+		return false
+	}
+	return s.trusted || !link.Seed(link.Target).Trusts(link.Target)
+}
+
+// CoversForGood reports whether that would hold even if the link's page turned out to be listed. Such a link need not
+// be remembered.
+func (s *Summary) CoversForGood(link *Offer) bool {
+	if link.Kind != External && (s.treatment != crawled || !s.trusted) {
+		return false
+	}
+	return s.treatment != ignored && !closerThan(1, link.FoundOn, int(s.depth), s.foundOn)
+}

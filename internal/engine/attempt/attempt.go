@@ -1,0 +1,161 @@
+// Package attempt is all that a worker does. A Job goes in and an Outcome comes out, both as values, with a type for
+// each kind. A worker shares nothing with the loop but an Env, and never sees the ledger.
+package attempt
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"runtime/debug"
+	"time"
+
+	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/failure"
+	"crawloperator.dev/operator/internal/engine/retry"
+	"crawloperator.dev/operator/internal/engine/settings"
+	"crawloperator.dev/operator/internal/engine/web/extract"
+	"crawloperator.dev/operator/internal/engine/web/fetch"
+	"crawloperator.dev/operator/internal/engine/web/redirect"
+)
+
+// Client makes a job's requests, as fetch.Client does over HTTP. It is safe for concurrent use.
+type Client interface {
+	Do(context.Context, fetch.Request) (*fetch.Response, *failure.Failure)
+	Stream(context.Context, fetch.Request) (*fetch.Response, io.ReadCloser, *failure.Failure)
+
+	// These tell it what was made of a response.
+	Served(*fetch.Response)
+	RotateProxy(r *fetch.Response, blocked bool)
+	RefreshCredentials(*fetch.Response)
+
+	HasProxies() bool
+	Update(fetch.Options) error
+	Close()
+}
+
+// Env is what jobs work with. An edit makes a new one, so a job keeps the one that it began with.
+type Env struct {
+	Settings *settings.Settings
+	Client   Client
+	Parsing  *ParseMemory
+	// Lists has the content of each ConfigMap source, by its place in spec.sources.
+	Lists [][]byte
+	// Buckets has the buckets' Secrets, by name.
+	Buckets map[string]map[string][]byte
+}
+
+// Job is one piece of work: a Page, Canary, Robots, Source or Reparse.
+type Job interface {
+	Run(ctx context.Context, env *Env) Outcome
+}
+
+// Outcome is what came of a Job. Its type is named after the job's.
+type Outcome interface {
+	Common() *Result
+	// Size is about how many bytes the outcome takes on the volume.
+	Size() int64
+	// Release gives back its memory.
+	Release()
+}
+
+// Request is what a job sends.
+type Request struct {
+	fetch.Request
+
+	// Hop is set if redirects have led to the request.
+	Hop *redirect.Hop
+	// UnresolvedAt is when DNS first denied the name of a host that has never given a page.
+	UnresolvedAt time.Time
+}
+
+// Result is the part that all outcomes have.
+type Result struct {
+	Request Request
+	Began   time.Time
+	Took    time.Duration
+	// Response is nil if no request was made.
+	Response *fetch.Response
+	// Interrupted is set if the crawl cut the job short.
+	Interrupted bool
+
+	// Failure is nil if the answer is usable. Rule is the user's rule that classified it, if any.
+	Failure *failure.Failure
+	Rule    string
+	// Refused is set if the server provably did not act.
+	Refused    bool
+	RetryAfter time.Duration
+
+	// Redirect is set if the answer is a redirect that can be followed.
+	Redirect *redirect.Hop
+	// Served is set if the host gave a page, and Ending says how that page ends.
+	Served bool
+	Ending extract.Ending
+}
+
+// Common returns the result.
+func (r *Result) Common() *Result { return r }
+
+// Size is 0 for an outcome that has no page.
+func (r *Result) Size() int64 { return 0 }
+
+// Release gives back the response's body.
+func (r *Result) Release() {
+	if r.Response != nil {
+		r.Response.Release()
+	}
+}
+
+// Status is the response's status, or 0.
+func (r *Result) Status() int {
+	if r.Response == nil {
+		return 0
+	}
+	return r.Response.Status
+}
+
+// Authenticated reports whether credentials played a part. A bucket is always read with its Secret's keys, and a
+// token is only asked for with credentials.
+func (r *Result) Authenticated() bool {
+	return r.Response == nil || r.Response.Authenticated || r.Failure != nil && r.Failure.Blameless
+}
+
+// guard runs a job's work, and turns a panic into the job's failure.
+func (r *Result) guard(request Request, work func()) {
+	r.Request, r.Began = request, time.Now()
+	defer func() {
+		if cause := recover(); cause != nil {
+			slog.Error("a page caused a panic", "cause", cause, "stack", string(debug.Stack()))
+			r.Failure = failure.New(v1alpha1.Permanent, failure.FetcherCrashed, "it caused a fault in the fetcher: %v", cause)
+		}
+	}()
+	work()
+}
+
+// secondLookup is how much later DNS must deny a name again before it is believed.
+const secondLookup = 300 * time.Millisecond
+
+// received notes how an exchange ended. It returns the exchange and its failure as the policy's rules are to see them.
+func (r *Result) received(ctx context.Context, response *fetch.Response, f *failure.Failure) (*retry.Attempt, *failure.Failure) {
+	now := time.Now()
+	r.Response, r.Took, r.Interrupted = response, now.Sub(r.Began), f != nil && ctx.Err() != nil
+	a := &retry.Attempt{URL: r.Request.URL, Method: r.Request.Method, Status: response.Status, Header: response.Header}
+	r.Refused = a.Refused() || f != nil && f.Unsent
+	if response.Status != 0 {
+		r.RetryAfter = retry.RetryAfter(response.Header, now)
+	}
+	if first := r.Request.UnresolvedAt; f != nil && f.Reason == failure.NoSuchHost && !first.IsZero() && r.Began.Sub(first) > secondLookup {
+		again := *f
+		again.Category = v1alpha1.Permanent
+		return a, &again
+	}
+	return a, f
+}
+
+// maxRedirects holds for pages and sources.
+const maxRedirects = 20
+
+// redirected finds where the response leads. The worker does not go there.
+func (r *Result) redirected(rules redirect.Rules) (f *failure.Failure) {
+	r.Redirect, f = r.Request.Hop.Next(&r.Request.Request, r.Response, rules)
+	return f
+}

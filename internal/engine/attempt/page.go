@@ -1,0 +1,136 @@
+package attempt
+
+import (
+	"context"
+	"net/http"
+
+	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/failure"
+	"crawloperator.dev/operator/internal/engine/retry"
+	"crawloperator.dev/operator/internal/engine/store/keptpage"
+	"crawloperator.dev/operator/internal/engine/store/output"
+	"crawloperator.dev/operator/internal/engine/web/redirect"
+	"crawloperator.dev/operator/internal/engine/web/weburl"
+)
+
+// Page fetches a URL of the crawl, and parses it.
+type Page struct {
+	Request Request
+	Context PageContext
+	// Unrepeatable is set for a request that must not be sent twice.
+	Unrepeatable bool
+}
+
+// PageOutcome is what came of a Page.
+type PageOutcome struct {
+	Parsed
+
+	WARC []byte
+	// Unparsed is the page, if it could not be parsed.
+	Unparsed *keptpage.Page
+}
+
+// Run sends the request.
+func (j *Page) Run(ctx context.Context, env *Env) Outcome {
+	out := &PageOutcome{}
+	out.guard(j.Request, func() {
+		whole := out.fetchPage(ctx, env, func(a *retry.Attempt) *failure.Failure {
+			switch {
+			case a.Redirects():
+				return out.redirected(redirect.Rules{MaxHops: maxRedirects, Unrepeatable: j.Unrepeatable})
+			case a.Status/100 == 2 && !j.Request.HeadOnly:
+				return out.parse(env.Settings, &j.Context, a, out.Response.Body, out.Began)
+			}
+			return nil
+		})
+		if !whole || j.Request.HeadOnly || out.Failure != nil && !failure.IsParse(out.Failure.Category) {
+			return
+		}
+		if r := out.Response; out.Failure != nil {
+			out.Unparsed = keptpage.New(j.Request.URL.String(), r.Status, r.Header, r.Body, out.Began)
+		}
+		if env.Settings.Crawl.Output.WARC {
+			out.archive()
+		}
+	})
+	return out
+}
+
+// fetchPage sends the request, classifies the response, and reports whether that arrived whole.
+func (r *Result) fetchPage(ctx context.Context, env *Env, read func(*retry.Attempt) *failure.Failure) (whole bool) {
+	response, f := env.Client.Do(ctx, r.Request.Request)
+	a, f := r.received(ctx, response, f)
+	switch {
+	case r.Interrupted:
+	case f != nil:
+		r.Failure, r.Rule = env.Settings.Policy.Classify(a, f)
+	default:
+		r.classify(ctx, env, a, response.Body, read)
+	}
+	r.Served = a.Status/100 == 2 && (r.Failure == nil || failure.IsParse(r.Failure.Category))
+	return f == nil
+}
+
+func (o *PageOutcome) archive() {
+	request, r := &o.Request, o.Response
+	exchange := output.Exchange{
+		URL: request.URL.String(), Method: request.Method, RequestHeader: r.RequestHeader, RequestBody: request.Body,
+		Proto: r.Proto, Status: r.Status, Header: r.Header, Body: r.Body, Truncated: r.Partial, Time: o.Began,
+	}
+	var err error
+	if o.WARC, err = exchange.AppendWARC(nil); err != nil {
+		o.Failure, o.Served = failure.New(v1alpha1.Permanent, "NotArchivable", "the response cannot be written as WARC: %v", err), false
+	}
+}
+
+// Size includes the archive and the unparsed page.
+func (o *PageOutcome) Size() int64 {
+	n := o.Parsed.Size() + int64(len(o.WARC))
+	if o.Unparsed != nil {
+		n += int64(len(o.Unparsed.Packed))
+	}
+	return n
+}
+
+// Canary asks for a URL that has worked before, only to see whether its host answers.
+type Canary struct{ Request Request }
+
+// CanaryOutcome is what came of a Canary.
+type CanaryOutcome struct{ Result }
+
+// Run sends the request.
+func (j *Canary) Run(ctx context.Context, env *Env) Outcome {
+	out := &CanaryOutcome{}
+	out.guard(j.Request, func() { out.fetchPage(ctx, env, func(*retry.Attempt) *failure.Failure { return nil }) })
+	return out
+}
+
+// Reparse parses a kept page again, and sends nothing.
+type Reparse struct {
+	Page    *keptpage.Page
+	Context PageContext
+}
+
+// ReparseOutcome is what came of a Reparse.
+type ReparseOutcome struct{ Parsed }
+
+// Run parses the page.
+func (j *Reparse) Run(ctx context.Context, env *Env) Outcome {
+	out := &ReparseOutcome{}
+	out.guard(Request{}, func() {
+		body, err := j.Page.Body()
+		if err != nil {
+			out.Failure = failure.New(v1alpha1.ParseTransient, "KeptBodyUnreadable", "%v", err)
+			return
+		}
+		out.Request.URL, _ = weburl.Parse(j.Page.URL) // It was fetched, so it parses.
+		a := &retry.Attempt{URL: out.Request.URL, Method: http.MethodGet, Status: j.Page.Status, Header: j.Page.Header}
+		out.classify(ctx, env, a, body, func(a *retry.Attempt) *failure.Failure {
+			if a.Status/100 != 2 {
+				return nil
+			}
+			return out.parse(env.Settings, &j.Context, a, body, j.Page.FetchedAt)
+		})
+	})
+	return out
+}

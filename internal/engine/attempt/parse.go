@@ -1,0 +1,133 @@
+package attempt
+
+import (
+	"cmp"
+	"encoding/json"
+	"sync"
+	"time"
+
+	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/admit"
+	"crawloperator.dev/operator/internal/engine/failure"
+	"crawloperator.dev/operator/internal/engine/retry"
+	"crawloperator.dev/operator/internal/engine/settings"
+	"crawloperator.dev/operator/internal/engine/store/output"
+	"crawloperator.dev/operator/internal/engine/web/extract"
+	"crawloperator.dev/operator/internal/engine/web/weburl"
+)
+
+// PageContext is what parsing needs to know beside the page.
+type PageContext struct {
+	// URL, Meta and Attempts go into the records.
+	URL      string
+	Meta     []byte
+	Attempts int
+	// OmitsClosingTag is set for a host whose pages are whole without one, and ClosesPages for one seen to write it.
+	OmitsClosingTag, ClosesPages bool
+}
+
+// Records are a page's records.
+type Records struct {
+	// Lines has them as JSON Lines, made for URL and Meta.
+	Lines []byte
+	URL   string
+	Meta  []byte
+	// Unmatched is set if no entry of spec.extract applies to the page.
+	Unmatched bool
+}
+
+// Parsed is a result with what was found in its page. A page whose fields are missing still gives its links and its
+// next page, so that one bad selector does not cut the crawl short.
+type Parsed struct {
+	Result
+
+	Records Records
+	Links   []admit.Link
+	Next    weburl.URL
+
+	buffer *[]byte
+}
+
+var linePool = sync.Pool{New: func() any { return new([]byte) }}
+
+// maxPooledLines keeps a few large pages from filling the pool with large buffers.
+const maxPooledLines = 256 << 10
+
+// Size is that of the records.
+func (p *Parsed) Size() int64 { return int64(len(p.Records.Lines)) }
+
+// Release gives back the records and the response's body.
+func (p *Parsed) Release() {
+	if p.buffer != nil && cap(p.Records.Lines) <= maxPooledLines {
+		*p.buffer = p.Records.Lines
+		linePool.Put(p.buffer)
+	}
+	p.Result.Release()
+}
+
+func (p *Parsed) parse(s *settings.Settings, c *PageContext, a *retry.Attempt, body []byte, fetchedAt time.Time) *failure.Failure {
+	if len(s.Crawl.Extract) > 0 || s.Crawl.Paginate != nil {
+		p.Ending = a.Page.Ending()
+	}
+	looksUnfinished := p.Ending == extract.Cut || p.Ending == extract.Open && !c.OmitsClosingTag
+	f := p.makeRecords(s, a, body, output.Record{
+		URL: c.URL, FinalURL: a.URL.String(), StatusCode: a.Status, FetchedAt: fetchedAt, Run: s.Run, Attempts: c.Attempts, Meta: c.Meta,
+	})
+	if s.Crawl.Follow != nil {
+		urls := s.Extract.Links(a.Page)
+		p.Links = make([]admit.Link, len(urls))
+		for i, url := range urls {
+			p.Links[i] = admit.LinkTo(url)
+		}
+		// A page whose links could not be read must not pass for one that has none.
+		f = cmp.Or(f, a.Page.Unreadable())
+	}
+	if s.Extract.Paginates(a.URL) {
+		// Without a sign that this host closes its pages, a response whose end was marked is taken as whole.
+		mayBeCut := p.Ending == extract.Cut || c.ClosesPages || p.Response != nil && !p.Response.Delimited
+		f = cmp.Or(f, p.findNextPage(s, a.Page, looksUnfinished && mayBeCut))
+	}
+	if f != nil && looksUnfinished && extract.MayBeUnfinished(f.Reason) {
+		return failure.New(v1alpha1.ParseTransient, f.Reason, "%s; the page looks unfinished", f.Detail)
+	}
+	return f
+}
+
+func (p *Parsed) findNextPage(s *settings.Settings, page *extract.Page, cutShort bool) *failure.Failure {
+	next, ok, f := s.Extract.NextPage(page)
+	if ok {
+		p.Next = next
+	}
+	// Half a page has no link to the next either.
+	if f == nil && !ok && s.Crawl.Paginate.CSS != "" && cutShort {
+		return failure.New(v1alpha1.ParseTransient, "PageUnfinished", "the page stops before any link to a next page")
+	}
+	return f
+}
+
+func (p *Parsed) makeRecords(s *settings.Settings, a *retry.Attempt, body []byte, record output.Record) *failure.Failure {
+	fields := []json.RawMessage{nil}
+	if len(s.Crawl.Extract) > 0 {
+		var matched bool
+		var f *failure.Failure
+		if fields, matched, f = s.Extract.Records(a.Page); f != nil || !matched {
+			p.Records.Unmatched = f == nil
+			return f
+		}
+	}
+	if len(s.Crawl.Extract) == 0 || s.Crawl.Output.Bodies {
+		record.HasBody, record.ContentType = true, a.Header.Get("Content-Type")
+		if record.Body, record.BodyIsText = a.Page.Text(); !record.BodyIsText {
+			record.Body = body
+		}
+	}
+	p.buffer = linePool.Get().(*[]byte) //nolint:forcetypeassert // the pool holds nothing else
+	lines := (*p.buffer)[:0]
+	for _, record.Fields = range fields {
+		lines = record.AppendJSON(lines)
+		// A page with a thousand items must not be stored a thousand times.
+		record.HasBody = false
+	}
+	p.Records = Records{Lines: lines, URL: record.URL, Meta: record.Meta}
+	return nil
+}

@@ -1,0 +1,213 @@
+package attempt
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"hash/crc32"
+	"io"
+	"iter"
+	"net/http"
+
+	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/admit"
+	"crawloperator.dev/operator/internal/engine/failure"
+	"crawloperator.dev/operator/internal/engine/retry"
+	"crawloperator.dev/operator/internal/engine/settings"
+	"crawloperator.dev/operator/internal/engine/store/bucket"
+	"crawloperator.dev/operator/internal/engine/web/redirect"
+	"crawloperator.dev/operator/internal/engine/web/robots"
+	"crawloperator.dev/operator/internal/engine/web/source"
+	"crawloperator.dev/operator/internal/engine/web/weburl"
+)
+
+// Source reads a list or a sitemap.
+type Source struct {
+	Reading source.Reading
+	// Request is set for a remote source.
+	Request Request
+	// Emit takes this shard's rows, past those that Reading has counted.
+	Emit func(*Row)
+}
+
+// Row is one entry of a source.
+type Row struct {
+	admit.Row
+
+	// Sitemap is set if the row names another sitemap, and Bad if it is unusable.
+	Sitemap bool
+	Bad     *failure.Failure
+	// Count and Digest describe the source up to and with this row.
+	Count  int64
+	Digest uint32
+}
+
+// SourceOutcome is what came of a Source.
+type SourceOutcome struct {
+	Result
+
+	// Changed is set if the rows that were counted are not how the source now begins.
+	Changed bool
+}
+
+type rows = iter.Seq2[source.Row, error]
+
+// sourceReader is a Source at work.
+type sourceReader struct {
+	*Source
+
+	env *Env
+	out *SourceOutcome
+}
+
+// Run reads the source to its end.
+func (j *Source) Run(ctx context.Context, env *Env) Outcome {
+	r := sourceReader{Source: j, env: env, out: &SourceOutcome{}}
+	r.out.guard(j.Request, func() {
+		if j.Reading.Type.Remote() {
+			r.readRemote(ctx)
+		} else {
+			r.out.Failure = r.readLocal(ctx)
+		}
+		r.out.Interrupted = ctx.Err() != nil
+	})
+	return r.out
+}
+
+func (r *sourceReader) spec() *v1alpha1.Source { return &r.env.Settings.Crawl.Sources[r.Reading.Index] }
+
+func (r *sourceReader) readLocal(ctx context.Context) *failure.Failure {
+	switch r.Reading.Type {
+	case source.InlineURLs:
+		return r.emit(ctx, source.URLs(r.env.Settings.Crawl.URLs))
+	case source.BucketList:
+		return r.readBucket(ctx)
+	}
+	f := r.emit(ctx, source.List(bytes.NewReader(r.env.Lists[r.Reading.Index]), r.spec().ConfigMap.Key, r.spec().Column))
+	if f != nil {
+		// It would read the same the next time.
+		f.Category = v1alpha1.Permanent
+	}
+	return f
+}
+
+func (r *sourceReader) readBucket(ctx context.Context) *failure.Failure {
+	ref := r.spec().Bucket
+	b, err := bucket.Open(ctx, ref.SecretRef.Name, r.env.Buckets[ref.SecretRef.Name])
+	if err != nil {
+		return asFailure(err)
+	}
+	defer b.Close()
+	object, err := b.Read(ctx, ref.Key)
+	if err != nil {
+		return asFailure(err)
+	}
+	defer object.Close()
+	return r.emit(ctx, source.List(object, ref.Key, r.spec().Column))
+}
+
+func (r *sourceReader) readRemote(ctx context.Context) {
+	response, body, f := r.env.Client.Stream(ctx, r.Request.Request)
+	if body != nil {
+		defer body.Close()
+	}
+	a, f := r.out.received(ctx, response, f)
+	if f == nil {
+		f = r.readResponse(ctx, a, body)
+	}
+	r.out.Failure, r.out.Rule = r.env.Settings.Policy.Classify(a, f)
+}
+
+func (r *sourceReader) readResponse(ctx context.Context, a *retry.Attempt, body io.Reader) *failure.Failure {
+	f := a.BuiltIn()
+	switch kind := r.Reading.Type; {
+	case a.Redirects():
+		return r.out.redirected(redirect.Rules{MaxHops: maxRedirects})
+	case kind == source.SitemapsOfSite && body != nil:
+		return r.emit(ctx, sitemapsOfSite(body, a.URL))
+	case kind == source.SitemapsOfSite && robotsFailure(a, nil, false) == nil:
+		return r.emit(ctx, sitemapsOfSite(http.NoBody, a.URL))
+	case retry.Gone(a.Status):
+		return &failure.Failure{Category: v1alpha1.Permanent, Reason: retry.StatusReason(a.Status)}
+	case f != nil:
+		return f
+	case kind == source.RemoteSitemap:
+		return r.emit(ctx, source.Sitemap(body, a.URL))
+	}
+	return r.emit(ctx, source.List(body, r.spec().List, r.spec().Column))
+}
+
+// sitemapsOfSite yields the sitemaps that a robots.txt names, or else the usual one.
+func sitemapsOfSite(robotsTxt io.Reader, at weburl.URL) rows {
+	return func(yield func(source.Row, error) bool) {
+		text, err := readRobots(robotsTxt)
+		if err != nil {
+			yield(source.Row{}, err)
+			return
+		}
+		found := false
+		for _, name := range robots.Parse(text, "").Sitemaps() {
+			if url, err := at.Resolve(name); err == nil {
+				if found = true; !yield(source.Row{URL: url, Sitemap: true}, nil) {
+					return
+				}
+			}
+		}
+		if url, err := at.Resolve("/sitemap.xml"); !found {
+			yield(source.Row{URL: url, Sitemap: true}, err)
+		}
+	}
+}
+
+func (r *sourceReader) emit(ctx context.Context, all rows) *failure.Failure {
+	var row Row
+	for read, err := range all {
+		if err != nil {
+			return asFailure(err)
+		}
+		if ctx.Err() != nil {
+			return nil
+		}
+		if !owns(r.env.Settings, &read) {
+			continue
+		}
+		row.Row, row.Sitemap, row.Bad = complete(&read, &r.env.Settings.Crawl.Request), read.Sitemap, read.Bad
+		row.Count++
+		row.Digest = crc32.Update(crc32.Update(row.Digest, crc32.IEEETable, row.Key[:]), crc32.IEEETable, read.Meta)
+		if row.Count == r.Reading.Rows && row.Digest != r.Reading.Digest {
+			r.out.Changed = true
+			return nil
+		}
+		if row.Count > r.Reading.Rows {
+			r.Emit(&row)
+		}
+	}
+	r.out.Changed = row.Count < r.Reading.Rows
+	return nil
+}
+
+// owns reports whether a row is this shard's. Every shard reads every sitemap, and the first keeps the bad lines.
+func owns(s *settings.Settings, row *source.Row) bool {
+	switch {
+	case s.Shards <= 1 || row.Sitemap:
+		return true
+	case row.Bad != nil:
+		return s.Index == 0
+	}
+	return admit.Shard(row.URL, s.Shards) == s.Index
+}
+
+// complete gives a row the job's method and body where it has none.
+func complete(row *source.Row, job *v1alpha1.Request) admit.Row {
+	request := admit.Request{URL: row.Raw, Method: admit.BadLine}
+	if row.Bad == nil {
+		request = admit.Request{URL: row.URL.String(), Method: cmp.Or(row.Method, string(job.Method)), Body: row.Body}
+		if row.Method == "" && row.Body == nil && job.Body != "" {
+			request.Body = []byte(job.Body)
+		}
+		if request.Method == http.MethodGet {
+			request.Method = ""
+		}
+	}
+	return admit.Row{Request: request, Key: request.Key(), Target: row.URL, Headers: row.Headers, Meta: row.Meta}
+}

@@ -1,0 +1,92 @@
+package deliver
+
+import (
+	"errors"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+// Volume stops the crawl before its disk is full, since the store cannot go on after a failed write.
+type Volume struct {
+	dir string
+	// free is the room at the last check, less what has been written since.
+	total, free int64
+	full        bool
+	// A ballast file is given up when room runs short, so that even a disk filled by others takes one more commit.
+	hasBallast bool
+}
+
+// OpenVolume watches the file system of a run's folder.
+func OpenVolume(dir string) *Volume {
+	v := &Volume{dir: dir, total: math.MaxInt64, free: math.MaxInt64}
+	// A ballast left by a crash may be all the room there is to open the ledger in.
+	if v.measure() && v.free < v.reserve() {
+		_ = v.DropBallast() // If it stays, opening the ledger reports the full disk.
+	}
+	return v
+}
+
+func (v *Volume) ballastFile() string { return filepath.Join(v.dir, "ballast") }
+
+// reserve is the room that is left for the store's own work.
+func (v *Volume) reserve() int64 { return min(max(v.total/10, 16<<20), 256<<20) }
+
+func (v *Volume) measure() bool {
+	usage, err := vfs.Default.GetDiskUsage(v.dir)
+	if err == nil && usage.TotalBytes > 0 {
+		v.total, v.free = int64(usage.TotalBytes), int64(usage.AvailBytes)
+	}
+	return err == nil
+}
+
+// Check measures the volume. It is full from when the reserve is touched until there is room for the ballast again.
+func (v *Volume) Check() {
+	v.measure()
+	switch ballast := min(v.reserve()/2, 32<<20); {
+	case v.free < v.reserve():
+		v.fill()
+	case !v.hasBallast && v.free > v.reserve()+2*ballast:
+		v.full, v.hasBallast = false, true
+		// A file system that cannot set room aside does without.
+		if file, err := vfs.Default.Create(v.ballastFile(), vfs.WriteCategoryUnspecified); err == nil {
+			_, _ = file.Preallocate(0, ballast), file.Close()
+		}
+	}
+}
+
+func (v *Volume) fill() {
+	v.full = true
+	_ = v.DropBallast() // It is tried again at the next check.
+}
+
+// Take reports whether that many bytes may be written.
+func (v *Volume) Take(bytes int64) bool {
+	if bytes > 0 && v.free-bytes < v.reserve()/2 {
+		if v.Check(); v.free-bytes < v.reserve()/2 {
+			v.fill()
+			return false
+		}
+	}
+	v.free -= bytes
+	return true
+}
+
+// DropBallast gives up the room that was set aside.
+func (v *Volume) DropBallast() error {
+	v.hasBallast = false
+	if err := os.Remove(v.ballastFile()); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// Full reports whether the crawl must wait for room.
+func (v *Volume) Full() bool { return v.full }
+
+// HasRoomToKeep reports whether the ledger may keep that many bytes in all of pages, or of records, that it could do
+// without. A third of what is free is a quarter of the room that results and earlier runs leave.
+func (v *Volume) HasRoomToKeep(bytes int64) bool { return bytes <= v.free/3 }

@@ -1,0 +1,164 @@
+package intake
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/admit"
+	"crawloperator.dev/operator/internal/engine/failure"
+	"crawloperator.dev/operator/internal/engine/frontier"
+	"crawloperator.dev/operator/internal/engine/schedule"
+	"crawloperator.dev/operator/internal/engine/settings"
+	"crawloperator.dev/operator/internal/engine/store/ledger"
+	"crawloperator.dev/operator/internal/text/safetext"
+)
+
+// door is the one way by which a URL enters the ledger. It carries out what admit.Merge decides.
+type door struct {
+	ledger    *ledger.Ledger
+	queue     *schedule.Queue
+	settings  *settings.Settings
+	unsettled *unsettled
+	// changed has the entries of the class ledger.Changed, in the order in which they changed.
+	changed []ledger.ID
+}
+
+// offer merges an offer, and returns its request's entry. That is nil if follow.maxPages keeps it out.
+func (d *door) offer(o *admit.Offer, now time.Time) *ledger.Entry {
+	switch id, redirected, known := d.ledger.Find(o.Key); {
+	case known && !redirected:
+		return d.merge(d.ledger.Entry(id), o, now)
+	case known && o.Kind != admit.Listed:
+		return d.ledger.Entry(id)
+	}
+	return d.merge(nil, o, now)
+}
+
+// merge is offer for a request whose entry, or nil, is at hand.
+func (d *door) merge(e *ledger.Entry, o *admit.Offer, now time.Time) *ledger.Entry {
+	var known *admit.Known
+	if e != nil {
+		known = &admit.Known{Provenance: e.Provenance, Omission: e.Omission, Answer: d.answer(e), Recorded: e.Records > 0}
+	}
+	state := &d.ledger.Checkpoint
+	decision := d.settings.Admission.Merge(known, o, state.Report.Counts.Total-state.HandedOver)
+	switch {
+	case decision.OverLimit:
+		if !d.reached(v1alpha1.LimitMaxPages) {
+			d.noteLimit(v1alpha1.LimitMaxPages, "follow.maxPages", d.settings.Crawl.Follow.MaxPages, o.URL)
+		}
+		return e
+	case e == nil:
+		e = d.add(o, &decision)
+	default:
+		d.update(e, o, &decision, now)
+	}
+	if e.CarriesRow && e.Kind == admit.NextPage && e.Place.Queue == frontier.Fresh {
+		// Other pages' records wait for the end of this chain.
+		d.queue.Ready(e, now)
+	}
+	return e
+}
+
+func (d *door) answer(e *ledger.Entry) admit.Answer {
+	switch {
+	case d.ledger.InFlight(e) || e.Hop != nil && !e.Finished():
+		return admit.InFlight
+	case e.HandedOver():
+		return admit.HandedOver
+	case e.Cause.Reason == failure.RedirectedOutOfScope:
+		return admit.LeftScope
+	case e.State == v1alpha1.URLSucceeded || e.Finished() && (e.Kind == admit.External || failure.IsParse(e.Cause.Category)):
+		return admit.Answered
+	}
+	return admit.NoPage
+}
+
+func (d *door) add(o *admit.Offer, decision *admit.Decision) *ledger.Entry {
+	e := &ledger.Entry{Request: o.Request, Provenance: decision.Provenance, Omission: decision.Omission}
+	e.State = v1alpha1.URLPending
+	if e.Omission != admit.NotOmitted {
+		e.State, e.Cause = v1alpha1.URLSkipped, omissionCause(e.Omission)
+	}
+	if e.Kind == admit.Listed {
+		e.Generation = d.ledger.Checkpoint.Generation
+		d.queue.ResetHost(o.Target.Host(), e.Generation)
+	}
+	d.ledger.Add(e, o.Key, o.Target.Host())
+	return e
+}
+
+func (d *door) update(e *ledger.Entry, o *admit.Offer, decision *admit.Decision, now time.Time) {
+	if decision.DropRows {
+		d.ledger.Rows.Drop(e)
+	}
+	newRow := decision.AddRow && d.ledger.Rows.Add(e, o.Meta)
+	if !decision.Changed && !newRow {
+		return
+	}
+	// A page whose links were never stored can only offer them again by being read again.
+	lostLinks := decision.Depth < e.Depth && !e.HasLinks && e.State == v1alpha1.URLSucceeded && d.reached(v1alpha1.LimitMaxDepth)
+	refetch := (decision.Refetch || lostLinks && e.Kind != admit.External) && d.settings.Repeatable(e.Method, e.Headers)
+	wasOmitted := e.Omission != admit.NotOmitted
+	e.Provenance, e.Omission = decision.Provenance, decision.Omission
+	if e.Omission != admit.NotOmitted {
+		d.omit(e)
+		return
+	}
+	switch {
+	case !e.Finished() && !e.HasLinks && e.Next == 0:
+		// Its answer will find it as it now is.
+	case !decision.Reoffer && newRow && d.unsettled.sources():
+		e.Deferred = true
+	case (decision.Reoffer || newRow) && !e.Changed:
+		e.Changed, d.changed = true, append(d.changed, e.ID)
+	}
+	if refetch || wasOmitted {
+		// If it is in flight, that answer is no longer wanted.
+		d.queue.Reopen(e, now)
+	} else {
+		d.ledger.Save(e)
+	}
+}
+
+func (d *door) omit(e *ledger.Entry) {
+	d.ledger.Pages.Drop(e)
+	d.ledger.Rows.DropDeferred(e)
+	e.Hop, e.Changed, e.Deferred = nil, false, false
+	d.ledger.Finish(e, v1alpha1.URLSkipped, omissionCause(e.Omission))
+}
+
+func omissionCause(o admit.Omission) failure.Cause {
+	if o == admit.TooDeep {
+		return failure.Cause{Reason: v1alpha1.LimitMaxDepth}
+	}
+	return failure.Cause{Reason: failure.AlreadyRecorded}
+}
+
+func (d *door) reached(limit string) bool {
+	return slices.ContainsFunc(d.ledger.Checkpoint.Report.Limits, func(n v1alpha1.Notice) bool { return n.Reason == limit })
+}
+
+// maxExample bounds the URL in a limit's message.
+const maxExample = 350
+
+func (d *door) noteLimit(reason, field string, limit int64, example string) {
+	limits := &d.ledger.Checkpoint.Report.Limits
+	*limits = append(*limits, v1alpha1.Notice{Reason: reason, Message: fmt.Sprintf(
+		"Links past %s (%d) were not followed, such as %s. To crawl them, raise it and start a new run.",
+		field, limit, safetext.Line(example, maxExample))})
+}
+
+// noteDepthLimit names a link that is still too deep, if there is one.
+func (d *door) noteDepthLimit() {
+	limits := &d.ledger.Checkpoint.Report.Limits
+	*limits = slices.DeleteFunc(*limits, func(n v1alpha1.Notice) bool { return n.Reason == v1alpha1.LimitMaxDepth })
+	for e := range d.ledger.Entries(ledger.TooDeep, 0) {
+		if follow := d.settings.Crawl.Follow; follow != nil {
+			d.noteLimit(v1alpha1.LimitMaxDepth, "follow.maxDepth", int64(*follow.MaxDepth), e.URL)
+		}
+		return
+	}
+}

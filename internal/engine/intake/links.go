@@ -1,0 +1,82 @@
+package intake
+
+import (
+	"encoding/binary"
+	"time"
+
+	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/admit"
+	"crawloperator.dev/operator/internal/engine/store/ledger"
+)
+
+// links offers the links of pages.
+type links struct {
+	door *door
+	// recent remembers the latest links by the start of their keys, because most of a page's links were on the page
+	// before. It only saves asking the ledger, which knows exactly.
+	recent *[1 << 16]recentLink
+	ids    []ledger.ID
+}
+
+type recentLink struct {
+	key     admit.Key
+	id      ledger.ID
+	summary admit.Summary
+}
+
+func (l *links) slot(key admit.Key) *recentLink {
+	if l.recent == nil {
+		l.recent = new([1 << 16]recentLink)
+	}
+	return &l.recent[binary.BigEndian.Uint16(key[:])]
+}
+
+// offer offers the links that were found on a page, and stores those that a shorter way to the page would affect.
+func (l *links) offer(from *ledger.Entry, page string, found []admit.Link, now time.Time) {
+	own, rules := from.Target(), &l.door.settings.Admission
+	referrer := rules.Referrer(own, page, &from.Provenance)
+	canImprove := from.Depth > 0 || !from.Seed(own).Trusts(own)
+	l.ids = l.ids[:0]
+	var o admit.Offer
+	for i := range found {
+		if !referrer.Link(&found[i], &o) {
+			continue
+		}
+		slot := l.slot(o.Key)
+		if slot.key != o.Key || !rules.Covers(&slot.summary, &o) {
+			id, merged := ledger.ID(0), &o.Provenance
+			if e := l.door.offer(&o, now); e != nil {
+				id, merged = e.ID, &e.Provenance
+			}
+			*slot = recentLink{key: o.Key, id: id, summary: rules.Summarize(&o, merged)}
+		}
+		if canImprove && slot.id != 0 && !slot.summary.CoversForGood(&o) {
+			l.ids = append(l.ids, slot.id)
+		}
+	}
+	l.door.ledger.Pages.SetLinks(from, l.ids)
+}
+
+// reoffer offers the stored links of a page whose provenance has changed.
+func (l *links) reoffer(from *ledger.Entry, now time.Time) {
+	page := from.PageURL()
+	if from.State == v1alpha1.URLSkipped {
+		// Its one link is its redirect.
+		page = from.URL
+	}
+	referrer := l.door.settings.Admission.Referrer(from.Target(), page, &from.Provenance)
+	var o admit.Offer
+	for _, id := range l.door.ledger.Pages.Links(from) {
+		if e := l.door.ledger.Entry(id); e != nil && referrer.Link(new(admit.LinkTo(e.Target())), &o) {
+			l.door.merge(e, &o, now)
+		}
+	}
+}
+
+// remove forgets an entry, which a link may yet bring back.
+func (l *links) remove(e *ledger.Entry) {
+	l.door.ledger.Remove(e)
+	if l.recent != nil {
+		*l.slot(e.Key()) = recentLink{}
+	}
+}

@@ -1,0 +1,112 @@
+package intake
+
+import (
+	"bytes"
+	"slices"
+
+	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/attempt"
+	"crawloperator.dev/operator/internal/engine/deliver"
+	"crawloperator.dev/operator/internal/engine/settings"
+	"crawloperator.dev/operator/internal/engine/store/ledger"
+	"crawloperator.dev/operator/internal/engine/store/output"
+)
+
+// recorder writes a page's records once for each of its rows, or once if it has none. The caller saves the entry.
+type recorder struct {
+	ledger    *ledger.Ledger
+	writer    *deliver.Writer
+	volume    *deliver.Volume
+	settings  *settings.Settings
+	unsettled *unsettled
+}
+
+// record takes the records of a page that has just been parsed under the given settings.
+func (r *recorder) record(e *ledger.Entry, made *attempt.Records, under *settings.Settings) {
+	state := &r.ledger.Checkpoint
+	e.Unmatched, e.ExtractEdits = made.Unmatched, state.ExtractEdits
+	if under.ExtractDigest != state.ExtractDigest {
+		e.ExtractEdits--
+	}
+	r.ledger.Rows.DropDeferred(e)
+	lines := made.Lines
+	if made.URL != e.URL {
+		lines = output.WithURL(nil, lines, e.URL)
+	}
+	if !bytes.Equal(made.Meta, e.Meta) {
+		lines = output.WithMeta(nil, lines, e.Meta)
+	}
+	// A record too many is better than a crawl that waits for ever on a full volume.
+	if len(lines) > 0 && e.Records == 0 && r.unsettled.defers(e) && r.volume.HasRoomToKeep(state.DeferredBytes+int64(len(lines))) {
+		r.ledger.Rows.DeferLines(e, lines)
+		e.Deferred = true
+		return
+	}
+	r.write(e, lines)
+}
+
+// write appends a page's lines, which have its first row's meta, for each row that lacks them.
+func (r *recorder) write(e *ledger.Entry, lines []byte) {
+	if e.Records == 0 {
+		if e.Records = r.appendLines(e, lines); e.Records == 0 {
+			return
+		}
+	}
+	r.writeFurtherRows(e, r.unrecordedRows(e), lines)
+	switch {
+	case len(lines) == 0:
+	case !r.settings.Repeatable(e.Method, e.Headers):
+		r.ledger.Rows.KeepLines(e, lines, true)
+	case e.Meta != nil && r.unsettled.sources():
+		r.ledger.Rows.KeepLines(e, lines, false)
+	}
+}
+
+func (r *recorder) unrecordedRows(e *ledger.Entry) []ledger.Row {
+	return slices.DeleteFunc(r.ledger.FurtherRows(e), func(row ledger.Row) bool { return row.Recorded })
+}
+
+func (r *recorder) writeFurtherRows(e *ledger.Entry, rows []ledger.Row, lines []byte) {
+	for _, row := range rows {
+		r.appendLines(e, output.WithMeta(nil, lines, row.Meta))
+		r.ledger.Rows.SetRecorded(e, row.Meta)
+	}
+}
+
+// appendLines returns how many records it has written.
+func (r *recorder) appendLines(e *ledger.Entry, lines []byte) int {
+	r.writer.AppendRecords(lines)
+	state, n := &r.ledger.Checkpoint, bytes.Count(lines, []byte{'\n'})
+	state.Report.Counts.Records += int64(n)
+	if e.ExtractEdits < state.ExtractEdits {
+		state.Report.Counts.RecordsBeforeEdit += int64(n)
+	}
+	return n
+}
+
+// catchUp writes the records that a page owes, or defers it again. It reports whether the page must be fetched again,
+// because its lines are no longer at hand, as for a row that an edit adds.
+func (r *recorder) catchUp(e *ledger.Entry) (refetch bool) {
+	switch {
+	case e.State != v1alpha1.URLSucceeded:
+		r.ledger.Rows.DropDeferred(e)
+	case e.DeferredBytes > 0 && r.unsettled.defers(e), e.Records > 0 && e.MoreRows && r.unsettled.sources():
+		e.Deferred = true
+	case e.DeferredBytes > 0:
+		lines := output.WithMeta(nil, r.ledger.Rows.Lines(e), e.Meta)
+		r.ledger.Rows.DropDeferred(e)
+		r.volume.Take(int64(len(lines))) // If that fills the volume, these are the last.
+		r.write(e, lines)
+	case e.Records > 0:
+		rows := r.unrecordedRows(e)
+		if len(rows) == 0 {
+			return false
+		}
+		lines := r.ledger.Rows.Lines(e)
+		if lines == nil {
+			return r.settings.Repeatable(e.Method, e.Headers)
+		}
+		r.writeFurtherRows(e, rows, lines)
+	}
+	return false
+}

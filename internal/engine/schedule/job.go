@@ -1,0 +1,98 @@
+package schedule
+
+import (
+	"net/http"
+	"time"
+
+	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/admit"
+	"crawloperator.dev/operator/internal/engine/attempt"
+	"crawloperator.dev/operator/internal/engine/failure"
+	"crawloperator.dev/operator/internal/engine/store/ledger"
+	"crawloperator.dev/operator/internal/engine/web/fetch"
+	"crawloperator.dev/operator/internal/engine/web/redirect"
+	"crawloperator.dev/operator/internal/engine/web/weburl"
+)
+
+// Start gives a turn its job. If robots.txt forbids the request, it skips the entry instead and reports false.
+// Report or Release must end a turn that was started.
+func (s *Scheduler) Start(t *Turn, env *attempt.Env, now time.Time) bool {
+	t.Env = env
+	switch e, h := t.Entry, t.Host; {
+	case e == nil:
+		url, _ := weburl.Parse(h.Health.Canary) // It was fetched, so it parses.
+		t.Job = &attempt.Canary{Request: attempt.Request{Request: fetch.Request{
+			URL: url, Method: http.MethodGet, Headers: h.CanaryHeaders, CrossOrigin: h.ForeignCanary, HeadOnly: true,
+		}}}
+	case e.Source != nil && h.Name == localHost:
+		t.Job = &attempt.Source{Reading: *e.Source}
+	case e.Source != nil:
+		t.Job = &attempt.Source{Reading: *e.Source, Request: t.request(requestFor(e), e.Hop)}
+	case h.Name == localHost:
+		job := &attempt.Reparse{Page: s.ledger.Page(e), Context: t.pageContext(len(e.History))}
+		job.Context.OmitsClosingTag = e.Cause.Category == v1alpha1.ParseStructural
+		t.Job = job
+	default:
+		if !s.startPage(t, now) {
+			return false
+		}
+	}
+	s.frontier.Start(&t.turn, now)
+	return true
+}
+
+// startPage gives the turn to the origin's robots.txt if that is not known.
+func (s *Scheduler) startPage(t *Turn, now time.Time) bool {
+	e, request := t.Entry, requestFor(t.Entry)
+	if s.settings.Crawl.Politeness.RobotsTxt == v1alpha1.IgnoreRobots {
+		t.Host.Health.CrawlDelay = 0
+	} else if rules := s.robots.rules(request.URL.Origin(), t.Host, now); rules == nil {
+		t.turn.Alone = true
+		t.Job = t.RobotsJob(nil)
+		return true
+	} else if !rules.Allows(request.URL.RequestURI()) {
+		if e.Hop != nil {
+			e.FinalURL, e.Hop = e.Hop.URL, nil
+		}
+		s.ledger.Pages.Drop(e)
+		s.ledger.Finish(e, v1alpha1.URLSkipped, failure.Cause{Reason: "RobotsTxt"})
+		return false
+	}
+	t.Unrepeatable = !s.settings.Repeatable(request.Method, e.Headers)
+	t.Job = &attempt.Page{Request: t.request(request, e.Hop), Context: t.pageContext(len(e.History) + 1), Unrepeatable: t.Unrepeatable}
+	return true
+}
+
+// RobotsJob returns the job that fetches the robots.txt which the turn's entry waits for, from that hop on.
+func (t *Turn) RobotsJob(hop *redirect.Hop) *attempt.Robots {
+	page := requestFor(t.Entry)
+	url, _ := page.URL.Resolve("/robots.txt") // Any URL takes an absolute path.
+	request := fetch.Request{URL: url, Method: http.MethodGet, Avoid: page.Avoid}
+	hop.Apply(&request)
+	request.CrossOrigin = page.CrossOrigin || admit.Crosses(url.Origin(), request.URL)
+	return &attempt.Robots{Request: t.request(request, hop)}
+}
+
+// StoreRobots keeps the robots.txt that a turn has fetched.
+func (s *Scheduler) StoreRobots(t *Turn, o *attempt.RobotsOutcome, now time.Time) {
+	provisional := o.Status() == http.StatusUnauthorized && o.Authenticated() && !t.Host.Health.Served
+	s.robots.store(requestFor(t.Entry).URL.Origin(), t.Host, &ledger.Robots{Body: o.Text, FetchedAt: now, Provisional: provisional})
+}
+
+func (t *Turn) request(r fetch.Request, hop *redirect.Hop) attempt.Request {
+	request := attempt.Request{Request: r, Hop: hop}
+	if !t.Host.Health.Served {
+		request.UnresolvedAt = t.Host.UnresolvedAt
+	}
+	return request
+}
+
+// openEndingsInARow is how many of a host's pages must lack a closing tag before that says nothing about them.
+const openEndingsInARow = 10
+
+func (t *Turn) pageContext(attempts int) attempt.PageContext {
+	return attempt.PageContext{
+		URL: t.Entry.URL, Meta: t.Entry.Meta, Attempts: attempts,
+		OmitsClosingTag: t.Host.OpenEndings >= openEndingsInARow, ClosesPages: t.Host.ClosesPages,
+	}
+}

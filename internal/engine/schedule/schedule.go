@@ -1,0 +1,138 @@
+// Package schedule decides which request goes out next. It joins the frontier, which knows when each host may have a
+// turn, with the ledger's queues and with robots.txt, and learns from each answer about its host.
+package schedule
+
+import (
+	"time"
+
+	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/attempt"
+	"crawloperator.dev/operator/internal/engine/frontier"
+	"crawloperator.dev/operator/internal/engine/retry"
+	"crawloperator.dev/operator/internal/engine/settings"
+	"crawloperator.dev/operator/internal/engine/store/ledger"
+)
+
+// Turn is a job, with what the loop must remember of it while a worker has it.
+type Turn struct {
+	// Entry is nil for a canary.
+	Entry *ledger.Entry
+	Host  *ledger.Host
+	Job   attempt.Job
+	Env   *attempt.Env
+	// Unrepeatable is set for a request that must not be sent twice.
+	Unrepeatable bool
+
+	turn frontier.Turn
+}
+
+// FetchesEntry reports whether the turn is for a request that its entry makes to a site.
+func (t *Turn) FetchesEntry() bool { return t.Entry != nil && t.Host.Name != localHost }
+
+// Scheduler gives out turns. One goroutine uses it.
+type Scheduler struct {
+	Queue *Queue
+
+	ledger   *ledger.Ledger
+	settings *settings.Settings
+	frontier *frontier.Frontier
+	active   activeHosts
+	robots   robotsCache
+}
+
+// New returns the scheduler of a ledger's queues.
+func New(l *ledger.Ledger, s *settings.Settings) *Scheduler {
+	f := frontier.New(s.Policy, limits(s), retry.Jitter)
+	return &Scheduler{
+		Queue: &Queue{ledger: l, settings: s}, ledger: l, settings: s, frontier: f,
+		active: activeHosts{hosts: l.Hosts, frontier: f, since: map[*ledger.Host]time.Time{}},
+	}
+}
+
+func limits(s *settings.Settings) frontier.Limits {
+	return frontier.Limits{PerHost: int(s.Crawl.Politeness.ConcurrencyPerHost), Delay: s.Crawl.Politeness.Delay.Duration}
+}
+
+// Configure changes the settings. It must be called before the first turn.
+func (s *Scheduler) Configure(to *settings.Settings, now time.Time) {
+	s.settings, s.Queue.settings = to, to
+	s.robots = robotsCache{hosts: s.ledger.Hosts, userAgent: to.Crawl.Request.UserAgent}
+	s.frontier.Configure(to.Policy, limits(to))
+	s.active.placeAll(now)
+}
+
+// Next takes one step towards a turn, and reports false if nothing is due. A step that wakes a host, or ends URLs
+// without a request, gives no turn. A turn must be started, or its entry finished or removed.
+func (s *Scheduler) Next(now time.Time) (t *Turn, due bool) {
+	s.active.placeTouched(now)
+	if len(s.active.since) < int(s.settings.Concurrency) && s.active.wakeOne(now) {
+		return nil, true
+	}
+	if turn, ok := s.frontier.Next(now); ok {
+		return s.take(turn), true
+	}
+	return nil, s.active.wakeOne(now)
+}
+
+// NextLocal is Next for only the work that sends nothing to a site.
+func (s *Scheduler) NextLocal(time.Time) (t *Turn, due bool) {
+	if !s.HasLocalWork() {
+		return nil, false
+	}
+	return s.take(frontier.Turn{Host: &s.ledger.Hosts.Get(localHost).Host, Queue: frontier.Ready}), true
+}
+
+// HasLocalWork reports whether NextLocal has a turn.
+func (s *Scheduler) HasLocalWork() bool { return s.ledger.Hosts.Get(localHost).Backlog.Ready > 0 }
+
+func (s *Scheduler) take(turn frontier.Turn) *Turn {
+	t := &Turn{turn: turn, Host: s.ledger.Hosts.Get(turn.Host.Name)}
+	s.ledger.Hosts.Touch(t.Host)
+	switch turn.Queue {
+	case frontier.Abandon:
+		s.abandon(t.Host)
+		return nil
+	case frontier.Canary:
+		return t
+	}
+	if t.Entry = s.ledger.Take(t.Host, turn.Queue, turn.Position); t.Entry == nil {
+		return nil
+	}
+	return t
+}
+
+// abandonedAtOnce keeps a host with many URLs from holding up the others.
+const abandonedAtOnce = 16
+
+// abandon makes dead letters of some of the URLs of a host that was given up on.
+func (s *Scheduler) abandon(h *ledger.Host) {
+	for range min(h.Backlog.Len(), abandonedAtOnce) {
+		queue := frontier.Fresh
+		if h.Backlog.Ready > 0 {
+			queue = frontier.Ready
+		} else if h.Backlog.Retries > 0 {
+			queue = frontier.Retry
+		}
+		if e := s.ledger.Take(h, queue, 0); e != nil {
+			s.ledger.Finish(e, v1alpha1.URLDeadLettered, h.Health.GaveUp)
+		}
+	}
+}
+
+// PlaceHosts must follow changes to the queues before a commit, or a question about what is due.
+func (s *Scheduler) PlaceHosts(now time.Time) { s.active.placeTouched(now) }
+
+// NextDue is when a host, active or parked, next has a request to send.
+func (s *Scheduler) NextDue() (time.Time, bool) {
+	due, ok := s.frontier.Wake()
+	if parked, waiting := s.ledger.Hosts.NextWake(); waiting && s.frontier.WantsHosts() && (!ok || parked.Before(due)) {
+		return parked, true
+	}
+	return due, ok
+}
+
+// Busy reports whether a request is in flight or is held back only by politeness.
+func (s *Scheduler) Busy(now time.Time) bool { return s.frontier.Busy(now) }
+
+// NetworkLost reports whether no host answers, not even those that did before.
+func (s *Scheduler) NetworkLost() bool { return s.frontier.NetworkLost() }

@@ -1,0 +1,71 @@
+// Package settings compiles a shard's plan into what each stage of the engine follows.
+package settings
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"time"
+
+	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/admit"
+	"crawloperator.dev/operator/internal/engine/retry"
+	"crawloperator.dev/operator/internal/engine/web/extract"
+	"crawloperator.dev/operator/internal/engine/web/fetch"
+)
+
+// Settings is a compiled plan. It never changes, so a job in flight keeps the one that it began with.
+type Settings struct {
+	*v1alpha1.CrawlShardSpec
+
+	Admission admit.Rules
+	Policy    *retry.Policy
+	Extract   *extract.Rules
+	// SourcesDigest covers all that decides which requests are listed, and ExtractDigest whether a page can be parsed.
+	SourcesDigest, ExtractDigest string
+}
+
+// Compile returns a plan's settings.
+func Compile(plan *v1alpha1.CrawlShardSpec) (*Settings, error) {
+	s := &Settings{CrawlShardSpec: plan.DeepCopy()}
+	spec := &s.Crawl
+	var err error
+	if s.Policy, err = retry.Compile(&s.RetryPolicy); err != nil {
+		return nil, err
+	}
+	if s.Extract, err = extract.Compile(spec); err != nil {
+		return nil, err
+	}
+	s.Admission = admit.Rules{Crawl: spec, Paginates: s.Extract.Paginates, Sensitive: fetch.Sensitive}
+	sources, sourcesErr := json.Marshal(&v1alpha1.Crawl{
+		URLs: spec.URLs, Sources: spec.Sources, Request: v1alpha1.Request{Method: spec.Request.Method, Body: spec.Request.Body},
+	})
+	parsing, parsingErr := json.Marshal(&v1alpha1.Crawl{
+		Extract: spec.Extract, Paginate: spec.Paginate, Request: v1alpha1.Request{Charset: spec.Request.Charset},
+	})
+	s.SourcesDigest, s.ExtractDigest = Digest(sources), Digest(parsing)
+	return s, errors.Join(sourcesErr, parsingErr)
+}
+
+// Digest is a short hash of some texts.
+func Digest(parts ...[]byte) string {
+	all := sha256.New()
+	for _, part := range parts {
+		sum := sha256.Sum256(part)
+		all.Write(sum[:])
+	}
+	return hex.EncodeToString(all.Sum(nil)[:16])
+}
+
+// PastDeadline reports whether the run's deadline has passed.
+func (s *Settings) PastDeadline(now time.Time) bool {
+	return s.Deadline != nil && !s.Suspend && !now.Before(s.Deadline.Time)
+}
+
+// Repeatable reports whether a request with these headers of its own may be sent twice. An empty method is GET.
+func (s *Settings) Repeatable(method string, headers map[string]string) bool {
+	return s.Policy.Repeatable(cmp.Or(method, http.MethodGet), headers, s.Crawl.Request.Headers)
+}

@@ -1,0 +1,42 @@
+package ledger
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"crawloperator.dev/operator/internal/engine/store/durable"
+)
+
+// FormatVersion is the version of everything in a run's folder. Version 2 only adds to version 1, but a release that
+// knows only that one would lose the deferred records.
+const FormatVersion = 2
+
+// ErrNewerFormat is the error of opening a ledger of a later version.
+var ErrNewerFormat = errors.New("the ledger was written by a newer release")
+
+func readFormat(dir string) (int, error) {
+	text, err := os.ReadFile(filepath.Join(dir, "format"))
+	if err != nil {
+		return 0, fmt.Errorf("no ledger in %s: %w", dir, err)
+	}
+	version, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	if err != nil {
+		return 0, fmt.Errorf("the ledger's format file in %s is damaged: %w", dir, err)
+	}
+	if version > FormatVersion {
+		return 0, fmt.Errorf("%w: %s has format %d and this release reads up to %d; upgrade to open it",
+			ErrNewerFormat, dir, version, FormatVersion)
+	}
+	return version, nil
+}
+
+func writeFormat(dir string) error {
+	if err := durable.WriteFile(filepath.Join(dir, "format"), fmt.Appendln(nil, FormatVersion), 0o644); err != nil {
+		return err
+	}
+	return durable.SyncDir(filepath.Dir(dir))
+}

@@ -1,0 +1,85 @@
+package ledger
+
+import (
+	"iter"
+
+	"crawloperator.dev/operator/internal/engine/admit"
+)
+
+// Entry returns an entry, or nil.
+func (v *View) Entry(id ID) *Entry {
+	e := load[Entry](v, idKey(entryKey, id))
+	if e != nil {
+		e.loaded(id)
+	}
+	return e
+}
+
+func (e *Entry) loaded(id ID) *Entry {
+	e.ID = id
+	e.counted = e.tally()
+	return e
+}
+
+// Entries yields a class's entries in order, from the given one on.
+func (v *View) Entries(class Class, from ID) iter.Seq[*Entry] {
+	if class == All {
+		return v.entries(idKey(entryKey, from), after([]byte{entryKey}))
+	}
+	return func(yield func(*Entry) bool) {
+		for key := range v.scan(classKeyOf(class, from), []byte{classKey, byte(class) + 1}) {
+			if e := v.Entry(lastID(key)); e != nil && !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+// URLs is Entries without the sources and the omitted requests.
+func (v *View) URLs(class Class, from ID) iter.Seq[*Entry] {
+	return notOmitted(v.Entries(class, max(from, firstURL)))
+}
+
+// Sources yields the lists and sitemaps.
+func (v *View) Sources() iter.Seq[*Entry] {
+	return v.entries(idKey(entryKey, 0), idKey(entryKey, firstURL))
+}
+
+// HostURLs yields one host's URLs in order, from the given one on.
+func (v *View) HostURLs(name string, from ID) iter.Seq[*Entry] {
+	h := v.StoredHost(name)
+	if h == nil {
+		return func(func(*Entry) bool) {}
+	}
+	end := h.id(h.Tail)
+	return notOmitted(v.entries(idKey(entryKey, min(max(from, h.id(0)), end)), idKey(entryKey, end)))
+}
+
+func (v *View) entries(from, to []byte) iter.Seq[*Entry] {
+	return func(yield func(*Entry) bool) {
+		for key, value := range v.scan(from, to) {
+			if e := decode[Entry](v, value).loaded(lastID(key)); v.err != nil || !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+func notOmitted(entries iter.Seq[*Entry]) iter.Seq[*Entry] {
+	return func(yield func(*Entry) bool) {
+		for e := range entries {
+			if e.Omission == admit.NotOmitted && !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+// IDs returns those of the entries in a class other than All.
+func (v *View) IDs(class Class) []ID {
+	var ids []ID
+	for key := range v.scan(classKeyOf(class, 0), []byte{classKey, byte(class) + 1}) {
+		ids = append(ids, lastID(key))
+	}
+	return ids
+}
