@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"strconv"
@@ -26,12 +25,20 @@ type Reply struct {
 
 	// Body is sent in place of the page, as HTML unless Header says otherwise.
 	Body string `json:"body,omitempty"`
+	// Stalls are the places, in order, at which the body stops for a while.
+	Stalls []Stall `json:"stalls,omitempty"`
 	// Changed gives the page a new layout, with neither h1 nor .price.
 	Changed bool `json:"changed,omitempty"`
 	// Minified leaves out the page's closing body and html tags, as minifiers do.
 	Minified bool `json:"minified,omitempty"`
 	// Links are the targets of the page's links.
 	Links []string `json:"links,omitempty"`
+}
+
+// A Stall is a pause after so many bytes of a body.
+type Stall struct {
+	After int           `json:"after"`
+	For   time.Duration `json:"for"`
 }
 
 // A Fault is a way to break an answer.
@@ -74,7 +81,7 @@ func (r *Reply) body(p page) []byte {
 }
 
 // send ignores write errors, since clients that hang up are part of what the site is for.
-func (r *Reply) send(w http.ResponseWriter, p page) {
+func (r *Reply) send(ctx context.Context, w http.ResponseWriter, p page) {
 	if r.status() == 0 {
 		takeOver(w, func(conn *net.TCPConn, _ *bufio.Writer) { _ = conn.SetLinger(0) })
 		return
@@ -91,11 +98,11 @@ func (r *Reply) send(w http.ResponseWriter, p page) {
 			_ = out.Flush()
 		})
 	case Half:
-		_, _ = r.begin(w, len(half)).Write(half)
+		r.write(ctx, w, len(half), half)
 	case Cut:
-		_, _ = r.begin(w, len(body)).Write(half) // net/http closes the connection after a short body
+		r.write(ctx, w, len(body), half) // net/http closes the connection after a short body
 	default:
-		_, _ = r.begin(w, len(body)).Write(body)
+		r.write(ctx, w, len(body), body)
 	}
 }
 
@@ -112,10 +119,20 @@ func (r *Reply) setHeader(h http.Header) {
 	}
 }
 
-func (r *Reply) begin(w http.ResponseWriter, length int) io.Writer {
+// write declares a length, and sends body with its stalls.
+func (r *Reply) write(ctx context.Context, w http.ResponseWriter, length int, body []byte) {
 	w.Header().Set("Content-Length", strconv.Itoa(length))
 	w.WriteHeader(r.status())
-	return w
+	sent := 0
+	for _, stall := range r.Stalls {
+		upTo := min(stall.After, len(body))
+		_, _ = w.Write(body[sent:upTo])
+		_ = http.NewResponseController(w).Flush()
+		if sent = upTo; !sleep(ctx, stall.For) {
+			return
+		}
+	}
+	_, _ = w.Write(body[sent:])
 }
 
 // takeOver hands the bare connection to use, then closes it.

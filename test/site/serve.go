@@ -1,6 +1,7 @@
 package site
 
 import (
+	"context"
 	"io"
 	"net/http"
 	"net/url"
@@ -21,21 +22,28 @@ func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body) // a body cut short is recorded as far as it came
 		req.Body = string(body)
 	}
-	d := s.decide(&req)
+	if reply, ok := s.await(r.Context(), &req); ok {
+		reply.send(r.Context(), w, page{req.Host, req.Path})
+	}
+}
+
+// await logs a request and returns its reply once that is due. It reports false if the client left first.
+func (s *Site) await(ctx context.Context, req *Request) (Reply, bool) {
+	d := s.decide(req)
 	for _, released := range d.holds {
 		select {
 		case <-released:
-		case <-r.Context().Done():
-			return
+		case <-ctx.Done():
+			return Reply{}, false
 		}
 	}
-	if !sleep(r.Context(), d.latency+d.reply.Delay) {
-		return
+	if !sleep(ctx, d.latency+d.reply.Delay) {
+		return Reply{}, false
 	}
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.log[d.entry].Answered = time.Now()
-	s.mu.Unlock()
-	d.reply.send(w, page{req.Host, req.Path})
+	return d.reply, true
 }
 
 type decision struct {

@@ -12,6 +12,8 @@
 // Hosts are told apart by the Host header. A host is a 127.x.y.z address, on which URLOn starts listening, or any name
 // that resolves to the site. Storm is a ready-made set of rules, with a score.
 //
+// InMemory makes a site with the same rules and no network, for tests under testing/synctest.
+//
 // Every host also serves the log as JSON Lines at /_site/log, and does not record that request.
 package site
 
@@ -28,6 +30,7 @@ import (
 
 // Site is a running site. It is safe for concurrent use.
 type Site struct {
+	// address is zero for a site in memory.
 	address netip.AddrPort
 
 	mu      sync.Mutex
@@ -70,11 +73,19 @@ func (s *Site) Close() {
 }
 
 // URL returns the address of path on the host that the site was started on.
-func (s *Site) URL(path string) string { return "http://" + s.address.String() + path }
+func (s *Site) URL(path string) string {
+	if !s.address.IsValid() {
+		return s.URLOn(DefaultHost, path)
+	}
+	return "http://" + s.address.String() + path
+}
 
 // URLOn returns the address of path on another host. If that is a loopback address, the site listens there from now on.
 // It panics if it cannot, as on macOS, which has only 127.0.0.1 until aliases are added.
 func (s *Site) URLOn(host, path string) string {
+	if !s.address.IsValid() {
+		return "http://" + host + path
+	}
 	if ip, err := netip.ParseAddr(host); err == nil && ip.IsLoopback() && !s.address.Addr().IsUnspecified() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
