@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -14,7 +13,6 @@ import (
 	"time"
 
 	"crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/engine/crawl"
 	"crawloperator.dev/operator/internal/engine/store/ledger"
 	"crawloperator.dev/operator/test/expect"
 	"crawloperator.dev/operator/test/site"
@@ -29,15 +27,13 @@ type childJob struct {
 	Plan    v1alpha1.CrawlShardSpec
 }
 
-func TestMain(m *testing.M) {
-	if os.Getenv(asChild) == "" {
-		os.Exit(m.Run())
-	}
+// crawlUntilKilled is the life of a child.
+func crawlUntilKilled() {
 	var j childJob
 	if err := json.NewDecoder(os.Stdin).Decode(&j); err != nil {
 		panic(err)
 	}
-	c, err := crawl.Open(crawl.Options{Dir: j.Dir, Files: &files{objects: j.Objects}, Local: true, Logger: slog.New(slog.DiscardHandler)}, &j.Plan)
+	c, err := (&job{dir: j.Dir, files: &files{objects: j.Objects}, plan: j.Plan}).open()
 	if err != nil {
 		panic(err)
 	}
@@ -128,7 +124,7 @@ func TestSecondProcessIsRefused(t *testing.T) {
 	t.Parallel()
 	j := newJob(t, "", "", site.ForTest(t).URL("/p/1"))
 	j.spawn()
-	if _, err := crawl.Open(crawl.Options{Dir: j.dir, Files: j.files}, &j.plan); !errors.Is(err, ledger.ErrLocked) {
+	if _, err := j.open(); !errors.Is(err, ledger.ErrLocked) {
 		t.Errorf("got %v", err)
 	}
 }

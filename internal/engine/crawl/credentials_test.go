@@ -6,6 +6,7 @@ import (
 
 	"crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/test/expect"
+	"crawloperator.dev/operator/test/fakeweb"
 	"crawloperator.dev/operator/test/site"
 )
 
@@ -58,7 +59,7 @@ func TestOneUnauthorizedPageIsADeadLetter(t *testing.T) {
 
 func TestRobotsTxtIsReadAgainOnceThePasswordWorks(t *testing.T) {
 	t.Parallel()
-	s := site.ForTest(t, serve("/robots.txt", plain("User-agent: *", "Disallow: /private")), site.Rule{Auth: &site.Auth{Token: "right"}})
+	s := site.ForTest(t, serve("/robots.txt", fakeweb.Text("User-agent: *", "Disallow: /private")), site.Rule{Auth: &site.Auth{Token: "right"}})
 	j := newJob(t, "credentials: [{secretRef: {name: login}}]", "", s.URL("/p/1"))
 	j.files.put("login", map[string]string{"origins": s.URL(""), "token": "wrong"})
 	j.start().await("an open breaker", func(p *v1alpha1.Progress) bool { return p.OpenBreakers == 1 })
@@ -67,4 +68,20 @@ func TestRobotsTxtIsReadAgainOnceThePasswordWorks(t *testing.T) {
 	j.setList(s.URL("/p/1"), s.URL("/private"))
 	j.apply().finish()
 	j.wantOutcome(s.URL("/private"), "Skipped RobotsTxt")
+}
+
+func TestMissingInputHoldsTheCrawlUntilItIsThere(t *testing.T) {
+	t.Parallel()
+	s := site.ForTest(t, site.Rule{Auth: &site.Auth{Token: "right"}})
+	j := newJob(t, "credentials: [{secretRef: {name: login}}]", "", s.URL("/p/1")).start()
+	p := j.await("a hold", func(p *v1alpha1.Progress) bool { return len(p.Holds) > 0 })
+	expect.Equal(t, "hold", p.Holds[0].Reason, v1alpha1.HoldInputInvalid)
+	expect.Equal(t, "requests", len(s.Log()), 0)
+	j.files.put("login", map[string]string{"origins": s.URL(""), "token": "right"})
+	j.finish()
+	j.wantRecords(s.URL("/p/1"))
+
+	j.stop()
+	clear(j.files.objects)
+	expect.Equal(t, "holds of a finished run that has lost its inputs", len(j.start().finish().Holds), 0)
 }

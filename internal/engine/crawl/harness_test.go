@@ -1,9 +1,7 @@
 package crawl_test
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -15,13 +13,17 @@ import (
 
 	"crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/engine/crawl"
-	"crawloperator.dev/operator/internal/engine/readout"
-	"crawloperator.dev/operator/internal/engine/store/output"
+	"crawloperator.dev/operator/internal/engine/web/fetch"
 	"crawloperator.dev/operator/internal/job/plan"
+	"crawloperator.dev/operator/test/fakeweb"
+	"crawloperator.dev/operator/test/site"
 )
 
-// patience is how long a test waits for something that should take a moment.
-const patience = 90 * time.Second
+// How long a test waits for a state: by the real clock, and by the fake one of a bubble.
+const (
+	patience     = 90 * time.Second
+	fakePatience = time.Hour
+)
 
 // quick is a policy whose retries take no time to speak of, with one more round.
 const quick = `
@@ -67,10 +69,15 @@ func (f *files) ConfigMap(name, key string) ([]byte, error) {
 
 // job is one run of the real engine.
 type job struct {
-	t       testing.TB
-	dir     string
-	files   *files
-	plan    v1alpha1.CrawlShardSpec
+	t     testing.TB
+	dir   string
+	files *files
+	plan  v1alpha1.CrawlShardSpec
+	// web, if set, takes the place of the real client.
+	web *fakeweb.Client
+	// wasIdle says that a wait has seen the crawl idle.
+	wasIdle bool
+
 	crawl   *crawl.Crawl
 	stopped chan error
 	cancel  context.CancelFunc
@@ -88,10 +95,17 @@ func newJob(t testing.TB, spec, policy string, lines ...string) *job {
 	return j
 }
 
+// on makes the job crawl a site in memory, through the fake client. It must then run in a bubble.
+func (j *job) on(s *site.Site) *job {
+	j.web = &fakeweb.Client{Site: s}
+	return j
+}
+
 func (j *job) setList(lines ...string) {
 	j.files.put("list", map[string]string{"urls": strings.Join(lines, "\n")})
 }
 
+// configure replaces the job's spec and its policy's. Its redrives, its deadline and its suspension stay.
 func (j *job) configure(spec, policy string) {
 	j.t.Helper()
 	var (
@@ -104,7 +118,9 @@ func (j *job) configure(spec, policy string) {
 	if _, err := j.files.Secret("list"); err == nil {
 		manifest.Spec.Sources = append(manifest.Spec.Sources, v1alpha1.Source{ConfigMap: &v1alpha1.ConfigMapKey{Name: "list", Key: "urls"}})
 	}
+	was := j.plan
 	j.plan = plan.ForShard(&manifest, &retries, 1)
+	j.plan.Redrives, j.plan.Deadline, j.plan.Suspend = was.Redrives, was.Deadline, was.Suspend
 }
 
 func (j *job) must(err error) {
@@ -114,9 +130,17 @@ func (j *job) must(err error) {
 	}
 }
 
+func (j *job) open() (*crawl.Crawl, error) {
+	options := crawl.Options{Dir: j.dir, Files: j.files, Local: true, Logger: slog.New(slog.DiscardHandler)}
+	if j.web != nil {
+		options.NewClient = func(fetch.Options) (crawl.Client, error) { return j.web, nil }
+	}
+	return crawl.Open(options, &j.plan)
+}
+
 func (j *job) start() *job {
 	j.t.Helper()
-	c, err := crawl.Open(crawl.Options{Dir: j.dir, Files: j.files, Local: true, Logger: slog.New(slog.DiscardHandler)}, &j.plan)
+	c, err := j.open()
 	j.must(err)
 	var ctx context.Context
 	ctx, j.cancel = context.WithCancel(context.Background())
@@ -137,6 +161,13 @@ func (j *job) stop() {
 	j.must(c.Close())
 }
 
+// restart stops the crawl cleanly and opens it again, with the job's plan as it now is.
+func (j *job) restart() *job {
+	j.t.Helper()
+	j.stop()
+	return j.start()
+}
+
 // apply hands the running crawl the job's plan as it now is.
 func (j *job) apply() *job {
 	j.t.Helper()
@@ -150,24 +181,36 @@ func (j *job) redrive(r v1alpha1.Redrive) *job {
 	return j.apply()
 }
 
-// await returns the first progress that ok accepts. It checks that the counts add up in each that it sees.
+// progress returns the progress as it stands, and checks that its counts add up.
+func (j *job) progress() v1alpha1.Progress {
+	j.t.Helper()
+	p, err := j.crawl.Readout().Progress()
+	j.must(err)
+	if n := p.Counts; n.Total != n.Pending+n.Retrying+n.Succeeded+n.Gone+n.Skipped+n.DeadLettered {
+		j.t.Fatalf("the counts do not add up: %+v", n)
+	}
+	j.wasIdle = j.wasIdle || p.Activity == v1alpha1.Idle
+	return p
+}
+
+// await returns the first progress that ok accepts. It looks at each signal of Changed, and less and less often between.
 func (j *job) await(what string, ok func(p *v1alpha1.Progress) bool) v1alpha1.Progress {
 	j.t.Helper()
-	for deadline := time.Now().Add(patience); ; {
-		p, err := j.crawl.Readout().Progress()
-		j.must(err)
-		if n := p.Counts; n.Total != n.Pending+n.Retrying+n.Succeeded+n.Gone+n.Skipped+n.DeadLettered {
-			j.t.Fatalf("the counts do not add up: %+v", n)
-		}
+	limit := patience
+	if j.web != nil {
+		limit = fakePatience
+	}
+	for began := time.Now(); ; {
+		p := j.progress()
 		if ok(&p) {
 			return p
 		}
-		if p.URLs = p.URLs[:min(len(p.URLs), 5)]; time.Now().After(deadline) {
+		if p.URLs = p.URLs[:min(len(p.URLs), 5)]; time.Since(began) > limit {
 			j.t.Fatalf("gave up waiting for %s: %+v", what, p)
 		}
 		select {
 		case <-j.crawl.Changed():
-		case <-time.After(50 * time.Millisecond):
+		case <-time.After(50*time.Millisecond + time.Since(began)/16):
 		case err := <-j.stopped:
 			j.stopped <- nil
 			j.t.Fatalf("the crawl stopped: %v", err)
@@ -185,68 +228,6 @@ func (j *job) finish() v1alpha1.Progress {
 	return j.until(v1alpha1.Finished)
 }
 
-type record struct {
-	URL      string          `json:"url"`
-	Attempts int             `json:"attempts"`
-	Meta     json.RawMessage `json:"meta"`
-	Fields   json.RawMessage `json:"fields"`
-}
-
-func (j *job) records() []record {
-	j.t.Helper()
-	var all []record
-	j.must(j.crawl.Readout().Results(context.Background(), nil, output.Records, "", func(chunk []byte, _ output.Cursor) error {
-		for line := range bytes.Lines(chunk) {
-			var r record
-			j.must(json.Unmarshal(line, &r))
-			all = append(all, r)
-		}
-		return nil
-	}))
-	return all
-}
-
-// wantRecords checks that each of the URLs, and no other, has exactly one record.
-func (j *job) wantRecords(urls ...string) {
-	j.t.Helper()
-	surplus := map[string]int{}
-	for _, r := range j.records() {
-		surplus[r.URL]++
-	}
-	for _, url := range urls {
-		surplus[url]--
-	}
-	for url, n := range surplus {
-		if n != 0 {
-			j.t.Fatalf("%s has %+d records: %+v", url, n, j.outcomes()[url])
-		}
-	}
-}
-
-func (j *job) outcomes() map[string]*readout.Outcome {
-	j.t.Helper()
-	all := map[string]*readout.Outcome{}
-	j.must(j.crawl.Readout().Outcomes(context.Background(), readout.Filter{}, "", func(o *readout.Outcome, _ output.Cursor) error {
-		all[o.URL] = o
-		return nil
-	}))
-	return all
-}
-
-// wantOutcome checks a URL's state, category and reason, as far as it has them, written with spaces between.
-func (j *job) wantOutcome(url, want string) *readout.Outcome {
-	j.t.Helper()
-	o := j.outcomes()[url]
-	if o == nil {
-		j.t.Fatalf("%s has no outcome", url)
-		return nil // staticcheck cannot see through testing.TB that Fatalf never returns
-	}
-	if got := strings.Join(strings.Fields(fmt.Sprintf("%s %s %s", o.State, o.Category, o.Reason)), " "); got != want {
-		j.t.Errorf("%s is %s, want %s: %+v", url, got, want, o)
-	}
-	return o
-}
-
 // numbered returns prefix with each number from 0 up to n.
 func numbered(prefix string, n int) []string {
 	urls := make([]string, n)
@@ -256,9 +237,6 @@ func numbered(prefix string, n int) []string {
 	return urls
 }
 
-func atMost(t testing.TB, what string, got, limit int) {
-	t.Helper()
-	if got > limit {
-		t.Errorf("%s: got %d, want at most %d", what, got, limit)
-	}
+func serve(path string, replies ...site.Reply) site.Rule {
+	return site.Rule{Path: path, Replies: replies}
 }

@@ -15,15 +15,17 @@ const stormSpec = prices + "politeness: {concurrencyPerHost: 8}\n"
 // TestStormLosesNothing is a smaller storm than the benchmark's, and leaves the judging of time to that.
 func TestStormLosesNothing(t *testing.T) {
 	t.Parallel()
-	s := site.ForTest(t)
-	storm := site.NewStorm(site.Loopback)
-	storm.Pages, storm.Outage = 100, 2*time.Second
-	urls, recoverable := storm.Play(s)
-	j := newJob(t, stormSpec, "circuitBreaker: {giveUpAfter: 8s}", urls...).start()
-	p := j.finish()
-	j.wantRecords(recoverable...)
-	expect.Equal(t, "total", p.Counts.Total, int64(len(urls)))
-	atMost(t, "avoidable requests", site.Judge(s.Log()).Avoidable, 200)
+	inBubble(t, func(t *testing.T) {
+		s := site.InMemory()
+		storm := site.NewStorm(func(n int) string { return fmt.Sprintf("shop%d.example", n) })
+		storm.Pages, storm.Outage = 100, 2*time.Second
+		urls, recoverable := storm.Play(s)
+		j := newJob(t, stormSpec, "circuitBreaker: {giveUpAfter: 8s}", urls...).on(s).start()
+		p := j.finish()
+		j.wantRecords(recoverable...)
+		expect.Equal(t, "total", p.Counts.Total, int64(len(urls)))
+		atMost(t, "avoidable requests", site.Judge(s.Log()).Avoidable, 200)
+	})
 }
 
 // BenchmarkChangedLayout crawls a healthy host that answers in 20 ms, alone and then beside 50,000 pages with a new

@@ -1,0 +1,69 @@
+package crawl_test
+
+import (
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/test/expect"
+	"crawloperator.dev/operator/test/fakeweb"
+	"crawloperator.dev/operator/test/site"
+)
+
+// These tests need what only the real client has: cookies, the job's headers and TLS.
+
+func TestCookieThenRedirectToItself(t *testing.T) {
+	t.Parallel()
+	s := site.ForTest(t, serve("/door", site.Reply{Location: "/door", Header: map[string]string{"Set-Cookie": "seen=1"}}, site.Reply{}))
+	j := newJob(t, "follow: {}", "", s.URL("/door")).start()
+	j.finish()
+	j.wantRecords(s.URL("/door"))
+	expect.Equal(t, "cookie", s.Requests("", "/door")[1].Header.Get("Cookie"), "seen=1")
+}
+
+func TestSitemapCannotTakeSensitiveHeadersElsewhere(t *testing.T) {
+	t.Parallel()
+	s, otherPort := site.ForTest(t), site.ForTest(t)
+	s.Add(serve("/map.xml", fakeweb.Sitemap(s.URL("/p/1"), otherPort.URL("/p/1"))))
+	otherPort.Add(serve("/p/1", site.Reply{Status: 400}, site.Reply{}))
+	const headers = "request: {headers: {X-Api-Key: secret}}\n"
+	j := newJob(t, fmt.Sprintf(headers+"sources: [{sitemap: %q}]", s.URL("/map.xml")), "").start()
+	j.finish()
+	expect.Equal(t, "on its own origin", s.Requests("", "/p/1")[0].Header.Get("X-Api-Key"), "secret")
+	for _, r := range otherPort.Log() {
+		expect.Equal(t, "on another", r.Header.Get("X-Api-Key"), "")
+	}
+
+	j.configure(fmt.Sprintf(headers+"urls: [%q]", otherPort.URL("/p/1")), "")
+	j.apply().finish()
+	j.redrive(v1alpha1.Redrive{ID: "1"}).finish()
+	expect.Equal(t, "once the user lists it", otherPort.Requests("", "/p/1")[1].Header.Get("X-Api-Key"), "secret")
+}
+
+func TestRedirectCannotTakeSensitiveHeadersElsewhere(t *testing.T) {
+	t.Parallel()
+	s, target := site.ForTest(t), site.Loopback(1)
+	s.Add(serve("/short", site.Reply{Location: s.URLOn(target, "/page")}), serve("/page", site.Reply{Status: 503}, site.Reply{}))
+	j := newJob(t, "request: {headers: {Authorization: secret}}", quick, s.URL("/short")).start()
+	j.finish()
+	j.wantRecords(s.URL("/short"))
+	expect.Equal(t, "on its own origin", s.Requests("", "/short")[0].Header.Get("Authorization"), "secret")
+	for _, r := range s.Requests(target, "") {
+		expect.Equal(t, "on the other host", r.Header.Get("Authorization"), "")
+	}
+}
+
+func TestRobotsTxtBehindABadCertificateForbidsNothing(t *testing.T) {
+	t.Parallel()
+	untrusted := httptest.NewUnstartedServer(http.NotFoundHandler())
+	untrusted.Config.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
+	untrusted.StartTLS()
+	t.Cleanup(untrusted.Close)
+	s := site.ForTest(t, serve("/robots.txt", site.Reply{Location: untrusted.URL}))
+	j := newJob(t, "", "", s.URL("/p/1")).start()
+	j.finish()
+	j.wantRecords(s.URL("/p/1"))
+}
