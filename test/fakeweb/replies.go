@@ -15,19 +15,12 @@ type Row struct {
 	Text  string
 }
 
-// lookAhead is more than a reader takes in to tell a list's format, before it gives out the first row.
-const lookAhead = 128 << 10
-
-// List returns a text file. Before its first stall it has a long blank line, so that the rows up to there are not
-// held back with the rest.
+// List returns a text file that stalls where its rows say.
 func List(rows ...Row) site.Reply {
 	reply := site.Reply{Header: map[string]string{"Content-Type": "text/plain"}}
 	var body strings.Builder
 	for _, row := range rows {
 		if row.Stall > 0 {
-			if body.Len() > 0 && body.Len() < lookAhead {
-				body.WriteString(strings.Repeat(" ", lookAhead) + "\n")
-			}
 			reply.Stalls = append(reply.Stalls, site.Stall{After: body.Len(), For: row.Stall})
 		}
 		body.WriteString(row.Text + "\n")
