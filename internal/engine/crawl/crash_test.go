@@ -64,7 +64,9 @@ func (j *job) spawn() (kill func()) {
 func TestKillsLoseAndDoubleNothing(t *testing.T) {
 	t.Parallel()
 	faults := []site.Reply{{Status: 503}, {Fault: site.Reset}, {Fault: site.Half}}
-	s := site.ForTest(t, site.Rule{Latency: 5 * time.Millisecond}, site.Rule{Path: "/p/*", Flaky: &site.Flaky{Percent: 5, Replies: faults}})
+	s := site.ForTest(t, site.Rule{Path: "/p/*", Flaky: &site.Flaky{Percent: 5, Replies: faults}})
+	// The latency keeps requests in flight at each kill. The last run has no need of it.
+	removeLatency := s.Add(site.Rule{Latency: 5 * time.Millisecond})
 	var urls []string
 	for n := range 4 {
 		urls = append(urls, numbered(s.URLOn(site.Loopback(n), "/p/"), 1000)...)
@@ -77,6 +79,7 @@ func TestKillsLoseAndDoubleNothing(t *testing.T) {
 		expect.Eventually(t, "requests", func() bool { return len(s.Log()) >= seen+more })
 		kill()
 	}
+	removeLatency()
 	expect.Equal(t, "records", j.start().finish().Counts.Records, int64(len(urls)))
 	j.wantRecords(urls...)
 }
