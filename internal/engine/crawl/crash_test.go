@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -14,7 +13,6 @@ import (
 	"time"
 
 	"crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/engine/crawl"
 	"crawloperator.dev/operator/internal/engine/store/ledger"
 	"crawloperator.dev/operator/test/expect"
 	"crawloperator.dev/operator/test/site"
@@ -29,15 +27,13 @@ type childJob struct {
 	Plan    v1alpha1.CrawlShardSpec
 }
 
-func TestMain(m *testing.M) {
-	if os.Getenv(asChild) == "" {
-		os.Exit(m.Run())
-	}
+// crawlUntilKilled is the life of a child.
+func crawlUntilKilled() {
 	var j childJob
 	if err := json.NewDecoder(os.Stdin).Decode(&j); err != nil {
 		panic(err)
 	}
-	c, err := crawl.Open(crawl.Options{Dir: j.Dir, Files: &files{objects: j.Objects}, Local: true, Logger: slog.New(slog.DiscardHandler)}, &j.Plan)
+	c, err := (&job{dir: j.Dir, files: &files{objects: j.Objects}, plan: j.Plan}).open()
 	if err != nil {
 		panic(err)
 	}
@@ -68,7 +64,9 @@ func (j *job) spawn() (kill func()) {
 func TestKillsLoseAndDoubleNothing(t *testing.T) {
 	t.Parallel()
 	faults := []site.Reply{{Status: 503}, {Fault: site.Reset}, {Fault: site.Half}}
-	s := site.ForTest(t, site.Rule{Latency: 5 * time.Millisecond}, site.Rule{Path: "/p/*", Flaky: &site.Flaky{Percent: 5, Replies: faults}})
+	s := site.ForTest(t, site.Rule{Path: "/p/*", Flaky: &site.Flaky{Percent: 5, Replies: faults}})
+	// The latency keeps requests in flight at each kill. The last run has no need of it.
+	removeLatency := s.Add(site.Rule{Latency: 5 * time.Millisecond})
 	var urls []string
 	for n := range 4 {
 		urls = append(urls, numbered(s.URLOn(site.Loopback(n), "/p/"), 1000)...)
@@ -81,6 +79,7 @@ func TestKillsLoseAndDoubleNothing(t *testing.T) {
 		expect.Eventually(t, "requests", func() bool { return len(s.Log()) >= seen+more })
 		kill()
 	}
+	removeLatency()
 	expect.Equal(t, "records", j.start().finish().Counts.Records, int64(len(urls)))
 	j.wantRecords(urls...)
 }
@@ -128,7 +127,7 @@ func TestSecondProcessIsRefused(t *testing.T) {
 	t.Parallel()
 	j := newJob(t, "", "", site.ForTest(t).URL("/p/1"))
 	j.spawn()
-	if _, err := crawl.Open(crawl.Options{Dir: j.dir, Files: j.files}, &j.plan); !errors.Is(err, ledger.ErrLocked) {
+	if _, err := j.open(); !errors.Is(err, ledger.ErrLocked) {
 		t.Errorf("got %v", err)
 	}
 }
