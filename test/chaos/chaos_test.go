@@ -5,12 +5,10 @@ import (
 	"flag"
 	"testing"
 
-	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/test/harness"
@@ -22,8 +20,6 @@ var (
 	seed = flag.Uint64("seed", 1, "seed of every random choice")
 	long = flag.Bool("long", false, "run the long forms of the tests")
 )
-
-func init() { log.SetLogger(logr.Discard()) }
 
 // The parts share a stack, which takes longer to start than most of them take to run.
 func TestOperator(t *testing.T) {
