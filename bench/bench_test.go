@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -69,7 +70,7 @@ func TestReadSiteFindsOnlyLinkedPages(t *testing.T) {
 }
 
 func TestFloor(t *testing.T) {
-	for w, want := range map[weather]float64{standardWeather: 11.25, {20, time.Second}: 24} {
+	for w, want := range map[stormSettings]float64{standardSettings: 11.25, {20, time.Second}: 24} {
 		if got := w.floor(500); math.Abs(got-want) > 1e-9 {
 			t.Errorf("%+v: got %g, want %g", w, got, want)
 		}
@@ -81,5 +82,24 @@ func TestMedian(t *testing.T) {
 		if got := median(figures, func(f float64) float64 { return f }); got != want {
 			t.Errorf("%v: got %g, want %g", figures, got, want)
 		}
+	}
+}
+
+func TestTheBaselineFollowsOursAndIsRunTheSameWay(t *testing.T) {
+	dir := t.TempDir()
+	newer, older := filepath.Join(dir, "newer"), filepath.Join(dir, "older")
+	for _, path := range []string{newer, older} {
+		if err := os.WriteFile(path, nil, 0o755); err != nil {
+			t.Fatal(err)
+		}
+	}
+	b := &bench{options: options{tools: []string{ours}, binary: newer, baseline: older}, dir: t.TempDir()}
+	tools, err := b.findTools(t.Context())
+	if err != nil || len(tools) != 2 {
+		t.Fatalf("got %+v, %v", tools, err)
+	}
+	if got := tools[1]; got.name != baseline || !got.isPlugin() || got.crawl[0] != older || got.records[0] != older ||
+		!slices.Equal(got.crawl[1:], tools[0].crawl[1:]) {
+		t.Errorf("ours is %+v and the baseline %+v", tools[0], got)
 	}
 }

@@ -30,10 +30,10 @@ type options struct {
 	repeats          int
 	serve            bool
 	timeout          time.Duration
-	weather          weather
+	storm            stormSettings
 	stopEarly        bool
 
-	binary, colly, peers, docs, siteCSS, parent string
+	binary, baseline, colly, peers, docs, siteCSS, parent string
 }
 
 // A bench is one invocation.
@@ -66,10 +66,11 @@ func parseFlags() options {
 	flag.IntVar(&o.repeats, "repeats", 1, "runs of each measurement; tables give the median")
 	flag.BoolVar(&o.serve, "serve", false, "measure nothing: keep one workload's server and inputs until interrupted")
 	flag.DurationVar(&o.timeout, "timeout", 5*time.Minute, "the longest that one crawl may take")
-	flag.Float64Var(&o.weather.limit, "limit", standardWeather.limit, "requests a second that the storm's limiting hosts allow")
-	flag.DurationVar(&o.weather.outage, "outage", standardWeather.outage, "how long one of the storm's hosts is down")
+	flag.Float64Var(&o.storm.limit, "limit", standardSettings.limit, "requests a second that the storm's limiting hosts allow")
+	flag.DurationVar(&o.storm.outage, "outage", standardSettings.outage, "how long one of the storm's hosts is down")
 	flag.BoolVar(&o.stopEarly, "stop-early", false, "interrupt our job after the storm's last page, as the sweep does")
 	flag.StringVar(&o.binary, "ours", "bin/kubectl-crawl", "the binary to measure")
+	flag.StringVar(&o.baseline, "baseline", "", "another build of kubectl-crawl to measure beside it, such as the last release")
 	flag.StringVar(&o.colly, "colly", "bin/bench/colly", "the binary built from peers/colly")
 	flag.StringVar(&o.peers, "peers", filepath.Join(cache, "crawl-bench"), "the folder where Scrapy and Crawlee are installed")
 	flag.StringVar(&o.docs, "docs", "/usr/share/doc/python3.11/html", "the pages of the site workload")
@@ -98,8 +99,10 @@ func (o *options) check() error {
 	switch {
 	case flag.NArg() > 0:
 		return fmt.Errorf("unexpected argument %q; choose workloads with -workloads", flag.Arg(0))
-	case o.scale <= 0 || o.repeats < 1 || o.weather.limit <= 0:
+	case o.scale <= 0 || o.repeats < 1 || o.storm.limit <= 0:
 		return errors.New("-scale, -repeats and -limit must be above 0")
+	case o.baseline != "" && !slices.Contains(o.tools, ours):
+		return errors.New("-baseline is compared with ours, so -tools must include ours")
 	case o.serve && (len(o.workloads) != 1 || o.workloads[0] == "cores" || o.workloads[0] == "sweep"):
 		return errors.New("-serve needs one workload other than cores and sweep, as in -workloads list")
 	}

@@ -17,18 +17,18 @@ import (
 type usage struct {
 	wall, cpu time.Duration
 	peakKiB   int64
-	// lastWords is the end of what it printed.
-	lastWords string
+	// outputTail is the end of what it printed.
+	outputTail string
 }
 
-// measure runs a tool on the given CPUs and checks its records. Closing enough, which may be nil, interrupts it.
-func (b *bench) measure(ctx context.Context, t tool, j *job, cpus string, enough <-chan struct{}) (u usage, count tally, err error) {
+// measure runs a tool on the given CPUs and checks its records. Closing interrupt, which may be nil, interrupts it.
+func (b *bench) measure(ctx context.Context, t tool, j *job, cpus string, interrupt <-chan struct{}) (u usage, count tally, err error) {
 	dir, err := b.writeJob(*j)
 	if err != nil {
 		return u, count, err
 	}
 	defer os.RemoveAll(dir)
-	if u, err = b.crawl(ctx, t, j, dir, cpus, enough); err == nil {
+	if u, err = b.crawl(ctx, t, j, dir, cpus, interrupt); err == nil {
 		count, err = checkRecords(ctx, t, j, dir)
 	}
 	if err != nil {
@@ -37,7 +37,7 @@ func (b *bench) measure(ctx context.Context, t tool, j *job, cpus string, enough
 	return u, count, err
 }
 
-func (b *bench) crawl(ctx context.Context, t tool, j *job, dir, cpus string, enough <-chan struct{}) (usage, error) {
+func (b *bench) crawl(ctx context.Context, t tool, j *job, dir, cpus string, interrupt <-chan struct{}) (usage, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, b.timeout, fmt.Errorf("still running after -timeout %s", b.timeout))
 	defer cancel()
 	// GNU time stands between because Linux counts a parent's memory, at the moment of exec, into its child's peak.
@@ -54,7 +54,7 @@ func (b *bench) crawl(ctx context.Context, t tool, j *job, dir, cpus string, eno
 	}
 	go func() {
 		select {
-		case <-enough:
+		case <-interrupt:
 			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGINT) // It may have ended by itself.
 		case <-ctx.Done():
 		}
@@ -62,11 +62,11 @@ func (b *bench) crawl(ctx context.Context, t tool, j *job, dir, cpus string, eno
 	err := cmd.Wait()
 	state := cmd.ProcessState
 	u := usage{wall: time.Since(started), cpu: state.UserTime() + state.SystemTime()}
-	u.lastWords = string(output.Bytes()[max(0, output.Len()-2000):])
+	u.outputTail = string(output.Bytes()[max(0, output.Len()-2000):])
 	const failed, interrupted = 1, 130 // Our job rightly fails in the storm, where many URLs cannot be had.
-	expected := j.Storm && t.name == ours && (state.ExitCode() == failed || state.ExitCode() == interrupted)
+	expected := j.Storm && t.isPlugin() && (state.ExitCode() == failed || state.ExitCode() == interrupted)
 	if err != nil && !expected {
-		return u, fmt.Errorf("%w\n%s", errors.Join(context.Cause(ctx), err), u.lastWords)
+		return u, fmt.Errorf("%w\n%s", errors.Join(context.Cause(ctx), err), u.outputTail)
 	}
 	peak, err := os.ReadFile(filepath.Join(dir, "peak"))
 	if err == nil {

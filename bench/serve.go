@@ -9,7 +9,7 @@ import (
 // serveOnly keeps a workload's server and inputs, for a profiler to be run against.
 func (b *bench) serveOnly(ctx context.Context, name string) error {
 	if name == "storm" {
-		s, j, err := b.startStorm(b.weather)
+		s, j, err := b.startStorm(b.storm)
 		if err != nil {
 			return err
 		}

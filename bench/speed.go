@@ -34,7 +34,7 @@ func (b *bench) sample(ctx context.Context, w *workload, t tool, cpus string) (s
 		return sample{}, err
 	}
 	if count != (tally{}) {
-		return sample{}, fmt.Errorf("%s lost %d of %d pages and doubled %d\n%s", t.name, count.lost, len(j.want), count.doubled, u.lastWords)
+		return sample{}, fmt.Errorf("%s lost %d of %d pages and doubled %d\n%s", t.name, count.lost, len(j.want), count.doubled, u.outputTail)
 	}
 	after, err := w.server.cpu()
 	return sample{usage: u, pages: len(j.want), serverBusy: 100 * (after - before).Seconds() / u.wall.Seconds()}, err
@@ -65,7 +65,7 @@ func (b *bench) reportSpeed(ctx context.Context, name string) error {
 }
 
 func (b *bench) reportCores(ctx context.Context) error {
-	t, err := b.ourTool()
+	t, err := pluginTool(ours, b.binary)
 	if err != nil {
 		return err
 	}

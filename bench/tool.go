@@ -10,10 +10,15 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
-const ours = "ours"
+// The names of the build under test, and of the build that -baseline gives.
+const (
+	ours     = "ours"
+	baseline = "baseline"
+)
 
 //go:embed peers/spider.py peers/crawlee.cjs
 var scripts embed.FS
@@ -30,12 +35,18 @@ type tool struct {
 	share float64
 }
 
+func (t tool) isPlugin() bool { return t.name == ours || t.name == baseline }
+
 func (b *bench) findTools(ctx context.Context) ([]tool, error) {
 	if err := os.CopyFS(b.dir, scripts); err != nil {
 		return nil, err
 	}
+	names := b.tools
+	if b.baseline != "" {
+		names = slices.Insert(slices.Clone(names), slices.Index(names, ours)+1, baseline)
+	}
 	var found []tool
-	for _, name := range b.tools {
+	for _, name := range names {
 		switch t, err := b.findTool(ctx, name); {
 		case errors.Is(err, errNotInstalled):
 			log.Printf("%s is %v", name, err)
@@ -59,7 +70,9 @@ func (b *bench) findTool(ctx context.Context, name string) (tool, error) {
 	t := tool{name: name, share: 1, records: []string{"cat", "records.jsonl"}}
 	switch name {
 	case ours:
-		return b.ourTool()
+		return pluginTool(ours, b.binary)
+	case baseline:
+		return pluginTool(baseline, b.baseline)
 	case "colly":
 		binary, err := executable(b.colly)
 		if err != nil {
@@ -85,10 +98,10 @@ func (b *bench) findTool(ctx context.Context, name string) (tool, error) {
 	return t, err
 }
 
-func (b *bench) ourTool() (tool, error) {
-	binary, err := executable(b.binary)
+func pluginTool(name, path string) (tool, error) {
+	binary, err := executable(path)
 	return tool{
-		name: ours, share: 1,
+		name: name, share: 1,
 		crawl:   []string{binary, "run", "-f", "job.yaml", "--dir", "out"},
 		records: []string{binary, "results", "--dir", "out"},
 	}, err
