@@ -13,9 +13,20 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 GOLANGCI_LINT_VERSION := 2.12.2
 GOLANGCI_LINT ?= bin/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
 
-# Every target compiles with the same settings, so that all share one build cache. These flags affect only linking.
+# The Google Cloud Storage SDK imports gRPC, though the programs use only its HTTP client. The first tag leaves out gRPC's
+# service mesh support. The second leaves out its debug pages, whose templates make the linker keep every exported method.
+TAGS := disable_grpc_modules,grpcnotrace
+
+# Every go command gets the same settings from the environment, so that all share one build cache.
 export CGO_ENABLED := 0
-GO_BUILD := go build -ldflags='-s -w'
+export GOFLAGS := $(filter-out -tags=%,$(shell go env GOFLAGS)) -tags=$(TAGS)
+
+BIN := bin
+GO_LDFLAGS := -s -w
+GO_BUILD := go build -ldflags='$(GO_LDFLAGS)'
+
+# The folders that have a go.mod.
+MODULES := . hack/tools bench
 
 CHART_FILES := charts/crawl-operator/generated
 
@@ -23,7 +34,7 @@ CHART_FILES := charts/crawl-operator/generated
 
 .PHONY: build
 build: ## Build bin/manager, bin/fetcher and bin/kubectl-crawl.
-	$(GO_BUILD) -o bin/ ./cmd/...
+	$(GO_BUILD) -o '$(BIN)/' ./cmd/...
 
 .PHONY: help
 help: ## List the targets.
@@ -38,18 +49,24 @@ generate: bin/tools/controller-gen ## Generate deep copies, CRDs, the manager's 
 	go run ./hack/cmd/installer -image=crawl-operator:dev -output=$(CHART_FILES)/install.yaml
 	cp $(addprefix config/monitoring/,service_monitor.yaml prometheus_rule.yaml dashboard.json) $(CHART_FILES)
 
+# These packages spend most of their time waiting for other processes. So they start first, and more packages run at once
+# than a small machine has cores.
+SLOW_TESTS := ./test/chaos ./test/integration ./internal/controller ./internal/plugin ./internal/engine/store/output
+TEST_JOBS ?= 6
+
 .PHONY: test
-test: ## Run the unit and envtest suites.
-	go test ./...
-	go -C hack/tools test ./...
+test: ## Run the unit and envtest suites. TEST_FLAGS=-count=1 ignores cached results.
+	go test -vet=off -p=$(TEST_JOBS) $(TEST_FLAGS) $(SLOW_TESTS) ./...
+	go -C hack/tools test -vet=off $(TEST_FLAGS) ./...
+	go -C bench test -vet=off $(TEST_FLAGS) ./...
 
 .PHONY: chaos
 chaos: ## Run the long forms of the tests in test/chaos, with CHAOS_FLAGS. See docs/failure-modes.md.
-	go test -count=1 -timeout=1h -v -run=TestOperator ./test/chaos -long $(CHAOS_FLAGS)
+	go test -vet=off -count=1 -timeout=1h -v -run=TestOperator ./test/chaos -long $(CHAOS_FLAGS)
 
 .PHONY: scale
 scale: ## Measure the manager with 1,000 jobs.
-	go test -count=1 -timeout=1h -v -run=TestManyJobs ./test/chaos -jobs=1000
+	go test -vet=off -count=1 -timeout=1h -v -run=TestManyJobs ./test/chaos -jobs=1000
 
 # Old manager pods are deleted because they may run an earlier build with the same tag.
 .PHONY: e2e
@@ -60,7 +77,7 @@ e2e: build ## Install the operator in the cluster that E2E_KUBECONFIG names, and
 	$(MAKE) deploy KUBECTL='$(E2E_KUBECTL)' INSTALLER=dist/e2e.yaml MANAGER_FLAGS=--allowed-networks=$(E2E_HOST)/32
 	$(E2E_KUBECTL) -n crawl-operator-system delete pods --all
 	$(E2E_KUBECTL) -n crawl-operator-system rollout status deployment/crawl-operator-manager --timeout=3m
-	E2E_KUBECONFIG=$(abspath $(E2E_KUBECONFIG)) go test -tags e2e -count=1 -parallel=6 ./test/e2e $(E2E_TESTS) $(E2E_FLAGS)
+	E2E_KUBECONFIG=$(abspath $(E2E_KUBECONFIG)) go test -vet=off -tags=$(TAGS),e2e -count=1 -parallel=6 ./test/e2e $(E2E_TESTS) $(E2E_FLAGS)
 
 .PHONY: e2e-long
 e2e-long: ## As e2e, but run the slow and heavy tests that it leaves out.
@@ -69,7 +86,7 @@ e2e-long: ## As e2e, but run the slow and heavy tests that it leaves out.
 .PHONY: e2e-install
 e2e-install: build ## Test Helm, Kustomize, upgrades and monitoring on a cluster that has no operator.
 	E2E_KUBECONFIG=$(abspath $(E2E_KUBECONFIG)) E2E_IMAGE=$(IMG) E2E_NEXT_IMAGE=$(IMG)-next \
-		go test -tags e2e,install -count=1 -timeout=20m ./test/e2e -run '^TestInstall' $(E2E_FLAGS)
+		go test -vet=off -tags=$(TAGS),e2e,install -count=1 -timeout=20m ./test/e2e -run '^TestInstall' $(E2E_FLAGS)
 
 .PHONY: demo
 demo: build ## Crawl a site that misbehaves, on a local API server.
@@ -86,10 +103,13 @@ bench: ## Measure kubectl-crawl beside other crawlers, with BENCH_FLAGS. See ben
 	go -C bench build -o $(CURDIR)/bin/bench/ . ./peers/colly
 	bin/bench/bench $(BENCH_FLAGS)
 
+.PHONY: vet
+vet: ## Run go vet on every module.
+	for module in $(MODULES); do go -C $$module vet -tags=$(TAGS),e2e,install ./... || exit; done
+
 .PHONY: lint
-lint: $(GOLANGCI_LINT) ## Run golangci-lint.
-	$(GOLANGCI_LINT) run ./...
-	cd hack/tools && $(abspath $(GOLANGCI_LINT)) run ./...
+lint: $(GOLANGCI_LINT) ## Run golangci-lint on every module.
+	for module in $(MODULES); do (cd $$module && $(abspath $(GOLANGCI_LINT)) run --build-tags=$(TAGS) ./...) || exit; done
 
 .PHONY: image
 image: ## Write dist/image.tar. With PUSH=true, also push it as IMG.

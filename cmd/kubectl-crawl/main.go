@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 	_ "golang.org/x/crypto/x509roots/fallback" // A CI image may have no CA roots.
-	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"crawloperator.dev/operator/internal/engine/gcpacing"
 	"crawloperator.dev/operator/internal/plugin"
@@ -28,5 +27,5 @@ func main() {
 	if filepath.Base(os.Args[0]) == "kubectl_complete-crawl" {
 		args = append([]string{cobra.ShellCompRequestCmd}, args...)
 	}
-	os.Exit(plugin.Main(ctx, args, genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}))
+	os.Exit(plugin.Main(ctx, args, plugin.Streams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}))
 }

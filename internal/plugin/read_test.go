@@ -13,8 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"k8s.io/cli-runtime/pkg/genericiooptions"
-
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/plugin/view"
 	"crawloperator.dev/operator/test/expect"
@@ -87,7 +85,7 @@ func TestAWatchEndsWhenItsReaderHasGone(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	job := &api.CrawlJob{Status: api.CrawlJobStatus{Phase: api.PhaseRunning}}
-	a := &app{IOStreams: genericiooptions.IOStreams{Out: w}}
+	a := &app{Streams: Streams{Out: w}}
 	if err := a.watch(ctx, job, func(context.Context) (*api.CrawlJob, error) { return job, nil }, "", view.NewDisplay(a.Out, "shop")); !closedPipe(err) {
 		t.Errorf("got %v, want a closed pipe", err)
 	}

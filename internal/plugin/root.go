@@ -11,8 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/cli-runtime/pkg/genericclioptions"
-	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"crawloperator.dev/operator/internal/plugin/local"
 	"crawloperator.dev/operator/internal/plugin/view"
@@ -28,16 +26,22 @@ const (
 // errJobFailed ends a command whose output has already said why.
 var errJobFailed = errors.New("the job failed")
 
+// Streams are a command's standard input, output and error.
+type Streams struct {
+	In          io.Reader
+	Out, ErrOut io.Writer
+}
+
 // app is what the commands share.
 type app struct {
-	genericiooptions.IOStreams
+	Streams
 
-	kube *genericclioptions.ConfigFlags
+	kube kubeFlags
 }
 
 // Main runs a command line and returns its exit code.
-func Main(ctx context.Context, args []string, streams genericiooptions.IOStreams) int {
-	a := &app{IOStreams: streams, kube: genericclioptions.NewConfigFlags(true)}
+func Main(ctx context.Context, args []string, streams Streams) int {
+	a := &app{Streams: streams}
 	root := a.root()
 	root.SetArgs(args)
 	started := false
@@ -81,8 +85,8 @@ Commands take the name of a CrawlJob on the cluster, or --dir for a crawl that
 	root.SetIn(a.In)
 	root.SetOut(a.Out)
 	root.SetErr(a.ErrOut)
-	a.kube.AddFlags(root.PersistentFlags())
-	root.SetUsageTemplate(usage)
+	a.kube.addTo(root.PersistentFlags())
+	root.SetUsageFunc(printUsage)
 	for _, group := range []struct {
 		title    string
 		commands []*cobra.Command
@@ -99,41 +103,6 @@ Commands take the name of a CrawlJob on the cluster, or --dir for a crawl that
 	}
 	root.AddCommand(a.versionCommand(), optionsCommand())
 	return root
-}
-
-// usage keeps kubectl's twenty connection flags out of every command's help, as kubectl does.
-const usage = `Usage:
-  {{if .Runnable}}{{.UseLine}}{{else}}{{.CommandPath}} COMMAND{{end}}
-{{- if .HasExample}}
-
-Examples:
-{{.Example}}{{end}}
-{{- range $group := .Groups}}
-
-{{.Title}}{{range $.Commands}}{{if eq .GroupID $group.ID}}
-  {{rpad .Name .NamePadding}} {{.Short}}{{end}}{{end}}{{end}}
-{{- if .HasAvailableSubCommands}}
-
-More commands:{{range .Commands}}{{if and (eq .GroupID "") .IsAvailableCommand}}
-  {{rpad .Name .NamePadding}} {{.Short}}{{end}}{{end}}
-{{- else}}
-
-Flags:
-{{.LocalFlags.FlagUsagesWrapped 100 | trimTrailingWhitespaces}}{{end}}
-
-Every command also takes kubectl's flags, such as --namespace; "kubectl crawl options" lists them.
-`
-
-func optionsCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "options",
-		Short: "List the flags that every command takes",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, err := io.WriteString(cmd.OutOrStdout(), cmd.InheritedFlags().FlagUsagesWrapped(120))
-			return err
-		},
-	}
 }
 
 // tell writes a remark that is no part of a command's output.

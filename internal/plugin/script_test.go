@@ -14,13 +14,12 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
-	"k8s.io/cli-runtime/pkg/genericiooptions"
 )
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"crawl": func() {
 		ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt)
-		code := Main(ctx, os.Args[1:], genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr})
+		code := Main(ctx, os.Args[1:], Streams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr})
 		fmt.Fprintf(os.Stderr, "exit %d\n", code) // A script cannot see the code itself.
 		os.Exit(code)
 	}})

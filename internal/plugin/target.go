@@ -28,7 +28,7 @@ type target struct {
 
 // bind gives cmd a first argument JOB, or --dir in its place, and then the named arguments.
 func (a *app) bind(cmd *cobra.Command, t *target, more ...string) {
-	t.namespace = a.kube.Namespace
+	t.namespace = &a.kube.overrides.Context.Namespace
 	cmd.Flags().StringVar(&t.dir, "dir", "", "the folder of a local run, in place of JOB")
 	_ = cmd.MarkFlagDirname("dir")
 	cmd.Args = func(_ *cobra.Command, args []string) error { return t.parse(args, more) }
@@ -81,11 +81,7 @@ func (t *target) words() status.Target {
 func (t *target) folder() local.Folder { return local.Folder(t.dir) }
 
 func (a *app) cluster() (*cluster.Cluster, error) {
-	config, err := a.kube.ToRESTConfig()
-	if err != nil {
-		return nil, err
-	}
-	namespace, _, err := a.kube.ToRawKubeConfigLoader().Namespace()
+	config, namespace, err := a.kube.load()
 	if err != nil {
 		return nil, err
 	}
