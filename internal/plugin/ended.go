@@ -7,24 +7,25 @@ import (
 	"crawloperator.dev/operator/internal/job/plan"
 )
 
-// ended does not take a verdict from before the latest edit, rerun or redrive for the end.
+// ended reports whether the job has succeeded or failed. A phase from before the latest edit, rerun or redrive does
+// not count.
 func ended(job *api.CrawlJob) bool {
 	s := &job.Status
 	return (s.Phase == api.PhaseSucceeded || s.Phase == api.PhaseFailed) && s.ObservedGeneration >= job.Generation &&
 		!plan.Unseen(s.SeenRunIDs, job.Annotations[api.AnnotationRerun]) && plan.PendingRedrive(job) == nil
 }
 
-func verdict(job *api.CrawlJob) error {
+func errIfFailed(job *api.CrawlJob) error {
 	if job.Status.Phase == api.PhaseFailed {
 		return errJobFailed
 	}
 	return nil
 }
 
-// ending is the error of a local run that has stopped, whether at its end or at an interrupt.
-func ending(ctx context.Context, job *api.CrawlJob) error {
+// localRunError is the error of a local run that has stopped, whether it ended or was interrupted.
+func localRunError(ctx context.Context, job *api.CrawlJob) error {
 	if !ended(job) {
 		return ctx.Err()
 	}
-	return verdict(job)
+	return errIfFailed(job)
 }

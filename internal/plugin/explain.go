@@ -19,7 +19,7 @@ import (
 
 func (a *app) explainCommand() *cobra.Command {
 	var (
-		r      reading
+		r      runQuery
 		body   bool
 		format string
 	)
@@ -40,14 +40,14 @@ wait was as long as it was, and what happens next.`,
 			return a.explain(cmd.Context(), a.Out, &r, url, format)
 		},
 	}
-	a.bindReading(cmd, &r, "URL")
+	a.bindRunQuery(cmd, &r, "URL")
 	cmd.Flags().BoolVar(&body, "body", false, "print only the body that was kept after a parse error")
 	addWordFlag(cmd, oneOf(&format, "json", "yaml"), "output", "o", "the format, by default text")
 	cmd.MarkFlagsMutuallyExclusive("body", "output")
 	return cmd
 }
 
-func (a *app) explain(ctx context.Context, w io.Writer, r *reading, url, format string) error {
+func (a *app) explain(ctx context.Context, w io.Writer, r *runQuery, url, format string) error {
 	var all []readout.Explanation
 	err := a.eachShard(ctx, r, func(c *serve.Client, run int32) error {
 		found, err := c.Explain(ctx, run, url)
@@ -62,15 +62,15 @@ func (a *app) explain(ctx context.Context, w io.Writer, r *reading, url, format 
 	case format != "":
 		return errors.Join(err, printAs(w, format, all))
 	}
-	stories := make([]string, len(all))
+	texts := make([]string, len(all))
 	for i := range all {
-		stories[i] = view.Explanation(&all[i], time.Now())
+		texts[i] = view.Explanation(&all[i], time.Now())
 	}
-	_, unwritten := io.WriteString(w, strings.Join(stories, "\n"))
-	return errors.Join(err, unwritten)
+	_, writeErr := io.WriteString(w, strings.Join(texts, "\n"))
+	return errors.Join(err, writeErr)
 }
 
-func (a *app) printKeptBody(ctx context.Context, r *reading, url string) error {
+func (a *app) printKeptBody(ctx context.Context, r *runQuery, url string) error {
 	found := false
 	err := a.eachShard(ctx, r, func(c *serve.Client, run int32) error {
 		body, err := c.KeptBody(ctx, run, url)

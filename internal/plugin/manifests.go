@@ -28,19 +28,19 @@ func (a *app) load(paths []string) (*manifest.Set, error) {
 	if err != nil {
 		return nil, badInput(err)
 	}
-	var faults []error
+	var errs []error
 	for _, job := range set.Jobs {
 		if err := plan.Check(&job.Spec); err != nil {
-			faults = append(faults, fmt.Errorf("CrawlJob %q: %w", job.Name, err))
+			errs = append(errs, fmt.Errorf("CrawlJob %q: %w", job.Name, err))
 		}
 	}
 	for _, policy := range set.Policies {
 		if _, err := plan.CompilePolicy(&policy.Spec); err != nil {
-			faults = append(faults, fmt.Errorf("RetryPolicy %q: %w", policy.Name, err))
+			errs = append(errs, fmt.Errorf("RetryPolicy %q: %w", policy.Name, err))
 		}
 	}
-	if len(faults) > 0 {
-		return nil, badInput(errors.Join(faults...))
+	if len(errs) > 0 {
+		return nil, badInput(errors.Join(errs...))
 	}
 	return set, nil
 }
@@ -65,10 +65,10 @@ func pickJob(set *manifest.Set, name string) (*api.CrawlJob, error) {
 }
 
 // unresolved returns an error for each object that the job needs and the manifests do not give.
-func unresolved(set *manifest.Set, job *api.CrawlJob) (faults []error) {
+func unresolved(set *manifest.Set, job *api.CrawlJob) (errs []error) {
 	note := func(err error) {
 		if err != nil {
-			faults = append(faults, fmt.Errorf("CrawlJob %q: %w", job.Name, err))
+			errs = append(errs, fmt.Errorf("CrawlJob %q: %w", job.Name, err))
 		}
 	}
 	_, err := set.PolicyFor(job)
@@ -82,10 +82,10 @@ func unresolved(set *manifest.Set, job *api.CrawlJob) (faults []error) {
 		_, err := set.Secret(name)
 		note(err)
 	}
-	return faults
+	return errs
 }
 
-// validate only warns of what is missing, since Secrets are seldom kept beside the jobs that use them.
+// validate is a dry run. It only warns of missing objects, since Secrets are seldom kept beside the jobs that use them.
 func (a *app) validate(ctx context.Context, set *manifest.Set) error {
 	if len(set.Jobs)+len(set.Policies) == 0 {
 		return badInput(errors.New("the manifests hold no CrawlJob and no RetryPolicy"))
@@ -116,7 +116,7 @@ func (a *app) validate(ctx context.Context, set *manifest.Set) error {
 	return nil
 }
 
-// checkSecrets has the Secrets and the CA bundle read by the code that will use them. It sends no request.
+// checkSecrets parses the Secrets and the CA bundle with the code that will use them. It sends no request.
 func checkSecrets(ctx context.Context, set *manifest.Set, job *api.CrawlJob) error {
 	spec := job.Spec.WithDefaults()
 	client, err := fetch.New(fetch.Options{Crawl: &spec.Crawl, Local: true, Files: set, Concurrency: 1, Bodies: fetch.NewBodyMemory(1)})

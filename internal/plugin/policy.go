@@ -94,7 +94,7 @@ func (a *app) findPolicy(ctx context.Context, t *target, manifests []string) (*a
 	return &policy.Spec, err
 }
 
-// policyOfJob prefers what the shards follow, which after a broken edit is the last good policy.
+// policyOfJob prefers the shards' copy of the policy. After an invalid edit, that is the last valid one, which is in force.
 func policyOfJob(ctx context.Context, c *cluster.Cluster, job *api.CrawlJob) (*api.RetryPolicySpec, error) {
 	shards, err := c.ShardsOf(ctx, job)
 	if err != nil {

@@ -15,20 +15,20 @@ import (
 	"crawloperator.dev/operator/internal/plugin/manifest"
 )
 
-// reading is the run that results, urls or explain reads.
-type reading struct {
+// runQuery names the run that results, urls or explain reads.
+type runQuery struct {
 	target
 
 	query cluster.Query
 	// manifests have the Secret of a local run's bucket.
 	manifests []string
-	// knownUnfinished is set once the user has been told so.
+	// knownUnfinished is set once the user has been told that the run is not finished.
 	knownUnfinished bool
-	// deadLetters counts those of the shards that were read.
+	// deadLetters counts the dead letters of the shards that have been read.
 	deadLetters int64
 }
 
-func (a *app) bindReading(cmd *cobra.Command, r *reading, more ...string) {
+func (a *app) bindRunQuery(cmd *cobra.Command, r *runQuery, more ...string) {
 	a.bind(cmd, &r.target, more...)
 	flags := cmd.Flags()
 	flags.Int32Var(&r.query.Run, "run", 0, "the number of an earlier run to read")
@@ -39,7 +39,7 @@ func (a *app) bindReading(cmd *cobra.Command, r *reading, more ...string) {
 type shardReader = func(c *serve.Client, run int32) error
 
 // eachShard calls read for every shard of the run, in order.
-func (a *app) eachShard(ctx context.Context, r *reading, read shardReader) error {
+func (a *app) eachShard(ctx context.Context, r *runQuery, read shardReader) error {
 	if r.query.Run < 0 {
 		return badInput(errors.New("--run must be a run's number, from 1"))
 	}
@@ -67,8 +67,9 @@ func (a *app) eachShard(ctx context.Context, r *reading, read shardReader) error
 	return c.Read(ctx, r.query, read)
 }
 
-// checkingProgress asks before it reads, so that a run which finishes meanwhile does not pass for one read whole.
-func (r *reading) checkingProgress(ctx context.Context, read shardReader) shardReader {
+// checkingProgress warns of a shard that is not finished. It asks before the read, because a shard that finishes
+// during the read may still have been read only in part.
+func (r *runQuery) checkingProgress(ctx context.Context, read shardReader) shardReader {
 	return func(c *serve.Client, run int32) error {
 		p, err := c.Progress(ctx, run)
 		if err != nil {

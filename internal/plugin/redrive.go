@@ -14,7 +14,7 @@ import (
 
 func (a *app) redriveCommand() *cobra.Command {
 	var r api.Redrive
-	cmd := a.steering(&cobra.Command{
+	cmd := a.changeCommand(&cobra.Command{
 		Use:   "redrive",
 		Short: "Put dead letters back in the queue",
 		Long: `Put the current run's dead letters back in the queue: all of them, or those that
@@ -55,7 +55,7 @@ func (a *app) redrive(r api.Redrive) (c change, err error) {
 			}
 			_, err := fmt.Fprintln(a.Out, `The matching dead letters will be fetched again by the next "kubectl crawl run".`)
 			// The redrive is queued whether or not the ledger can be read.
-			if job, unread := t.folder().Job(ctx); unread == nil {
+			if job, readErr := t.folder().Job(ctx); readErr == nil {
 				a.tellIfNoDeadLetters(job)
 			}
 			return err
@@ -70,7 +70,7 @@ func (a *app) tellIfNoDeadLetters(job *api.CrawlJob) {
 	}
 }
 
-// refuseSecondRedrive protects a redrive that has not fired, since the annotation holds only one.
+// refuseSecondRedrive protects a redrive that has not started yet, since the annotation holds only one.
 func refuseSecondRedrive(job *api.CrawlJob) error {
 	pending := plan.PendingRedrive(job)
 	if pending == nil {

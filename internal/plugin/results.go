@@ -21,7 +21,7 @@ import (
 
 func (a *app) resultsCommand() *cobra.Command {
 	var (
-		r      reading
+		r      runQuery
 		format string
 	)
 	cmd := &cobra.Command{
@@ -43,7 +43,7 @@ deleted. If the job has no pod, one is started for as long as the read takes.`,
 			return err
 		},
 	}
-	a.bindReading(cmd, &r)
+	a.bindRunQuery(cmd, &r)
 	addWordFlag(cmd, oneOf(&format, "json", "csv", "warc"), "output", "o", "the format, by default JSON Lines")
 	addManifestFlag(cmd, &r.manifests, "with --dir, manifests with the Secret of the job's bucket")
 	cmd.Flags().StringVar(&r.query.BucketSecret, "bucket-secret", "", "the Secret of the run's bucket, if the job is deleted or now names another")
@@ -51,7 +51,7 @@ deleted. If the job has no pod, one is started for as long as the read takes.`,
 }
 
 // copyResults writes one kind of result of every shard, and returns its size.
-func (a *app) copyResults(ctx context.Context, r *reading, kind output.Kind, w io.Writer) (size int, err error) {
+func (a *app) copyResults(ctx context.Context, r *runQuery, kind output.Kind, w io.Writer) (size int, err error) {
 	err = a.eachShard(ctx, r, func(c *serve.Client, run int32) error {
 		return c.Results(ctx, run, kind, func(chunk []byte) error {
 			size += len(chunk)
@@ -62,7 +62,7 @@ func (a *app) copyResults(ctx context.Context, r *reading, kind output.Kind, w i
 	return size, err
 }
 
-func (a *app) printResults(ctx context.Context, r *reading, format string) error {
+func (a *app) printResults(ctx context.Context, r *runQuery, format string) error {
 	switch format {
 	case "csv":
 		return printCSV(ctx, view.Data(a.Out), func(w io.Writer) (int, error) { return a.copyResults(ctx, r, output.Records, w) })
@@ -83,21 +83,22 @@ func (a *app) printResults(ctx context.Context, r *reading, format string) error
 	return err
 }
 
-// printCSV keeps the records in a temporary file, because a table needs two passes and both must see the same.
+// printCSV keeps the records in a temporary file, because a table needs two passes and both must see the same
+// records.
 func printCSV(ctx context.Context, w io.Writer, copyRecords func(io.Writer) (int, error)) error {
 	spool, err := os.CreateTemp("", "crawl-results-")
 	if err != nil {
 		return err
 	}
-	// With no name, it goes however the process ends. Windows will not remove an open file.
+	// Removing it now frees its space however the process ends. Windows cannot remove an open file.
 	if os.Remove(spool.Name()) != nil {
 		defer os.Remove(spool.Name())
 	}
 	defer spool.Close()
-	packer := s2.NewWriter(spool)
-	size, unread := copyRecords(packer)
-	if err := packer.Close(); err != nil || unread != nil && (size == 0 || !errors.Is(unread, cluster.ErrIncomplete)) {
-		return errors.Join(unread, err)
+	compressor := s2.NewWriter(spool)
+	size, readErr := copyRecords(compressor)
+	if err := compressor.Close(); err != nil || readErr != nil && (size == 0 || !errors.Is(readErr, cluster.ErrIncomplete)) {
+		return errors.Join(readErr, err)
 	}
 	err = output.CSV(w, func(emit func([]byte) error) error {
 		if _, err := spool.Seek(0, io.SeekStart); err != nil {
@@ -105,7 +106,7 @@ func printCSV(ctx context.Context, w io.Writer, copyRecords func(io.Writer) (int
 		}
 		return eachLine(ctx, s2.NewReader(spool), emit)
 	})
-	return errors.Join(unread, err)
+	return errors.Join(readErr, err)
 }
 
 func eachLine(ctx context.Context, r io.Reader, emit func([]byte) error) error {

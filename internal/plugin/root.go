@@ -3,36 +3,11 @@ package plugin
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
-	"os"
-	"syscall"
 
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
-	"crawloperator.dev/operator/internal/plugin/local"
-	"crawloperator.dev/operator/internal/plugin/view"
 )
 
-// The exit codes.
-const (
-	exitFailed      = 1
-	exitBadInput    = 2
-	exitInterrupted = 130
-)
-
-// errJobFailed ends a command whose output has already said why.
-var errJobFailed = errors.New("the job failed")
-
-// Streams are a command's standard input, output and error.
-type Streams struct {
-	In          io.Reader
-	Out, ErrOut io.Writer
-}
-
-// app is what the commands share.
+// app is what the commands share: the terminal and the way to the cluster.
 type app struct {
 	Streams
 
@@ -51,23 +26,14 @@ func Main(ctx context.Context, args []string, streams Streams) int {
 		return err
 	}
 	cmd, err := root.ExecuteContextC(ctx)
-	_, bad := errors.AsType[local.InputError](err)
-	switch {
-	case err == nil, closedPipe(err):
-		return 0
-	case errors.Is(err, errJobFailed):
-		return exitFailed
-	case ctx.Err() != nil && errors.Is(err, ctx.Err()):
-		return exitInterrupted
-	case !started:
-		a.tell(fmt.Sprintf("error: %v\nSee \"%s --help\".", err, cmd.CommandPath()))
-		return exitBadInput
+	if err != nil && !started {
+		err = usageError{err, cmd.CommandPath()}
 	}
-	a.tell("error: " + err.Error() + hint(err))
-	if bad {
-		return exitBadInput
+	code, message := exitStatus(ctx, err)
+	if message != "" {
+		streams.tell(message)
 	}
-	return exitFailed
+	return code
 }
 
 func (a *app) root() *cobra.Command {
@@ -103,30 +69,4 @@ Commands take the name of a CrawlJob on the cluster, or --dir for a crawl that
 	}
 	root.AddCommand(a.versionCommand(), optionsCommand())
 	return root
-}
-
-// tell writes a remark that is no part of a command's output.
-func (a *app) tell(message string) { fmt.Fprintln(view.Escaping(a.ErrOut), message) }
-
-// closedPipe reports whether the output's reader has had enough, as in "results | head". A broken connection to
-// the cluster has the same error number, but no path.
-func closedPipe(err error) bool {
-	write, ok := errors.AsType[*os.PathError](err)
-	return ok && errors.Is(write, syscall.EPIPE)
-}
-
-func badInput(err error) error { return local.InputError{Err: err} }
-
-func hint(err error) string {
-	switch {
-	case apierrors.IsForbidden(err):
-		return "\nThe operator adds the rights that this plugin needs to the view and edit roles; reading results needs edit."
-	case apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err):
-		return "\nIs crawl-operator installed on this cluster?"
-	case apierrors.IsNotFound(err):
-		return "\n\"kubectl get crawl -A\" lists the jobs of every namespace."
-	case errors.Is(err, syscall.ECONNREFUSED), errors.Is(err, os.ErrDeadlineExceeded):
-		return "\nCheck --context and --kubeconfig, or use --dir for a crawl that ran on this machine."
-	}
-	return ""
 }

@@ -67,7 +67,7 @@ The exit code is 0 if the job succeeded, 1 if it failed, 2 for bad input, and
 	return cmd
 }
 
-// check takes further arguments for files, as a shell makes of "-f *.yaml".
+// check allows arguments after -f, since a shell expands "-f *.yaml" to several. They name more files.
 func (f *runFlags) check(args []string, limited bool) error {
 	switch {
 	case len(f.manifests) == 0 && len(args) > 0:
@@ -88,7 +88,7 @@ func (a *app) run(ctx context.Context, set *manifest.Set, f *runFlags) error {
 		return err
 	}
 	if f.dir == "" {
-		return a.try(ctx, in)
+		return a.trialRun(ctx, in)
 	}
 	in.Target = f.words()
 	job, err := show(ctx, f.folder(), in, a.Out)
@@ -98,7 +98,7 @@ func (a *app) run(ctx context.Context, set *manifest.Set, f *runFlags) error {
 	if job.Status.Counts.Records > 0 {
 		fmt.Fprintf(view.Data(a.Out), "\nTo read the records: kubectl crawl results %s\n", f.words())
 	}
-	return ending(ctx, job)
+	return localRunError(ctx, job)
 }
 
 func (a *app) invocation(ctx context.Context, set *manifest.Set, f *runFlags) (in local.Invocation, err error) {
@@ -110,7 +110,7 @@ func (a *app) invocation(ctx context.Context, set *manifest.Set, f *runFlags) (i
 		return in, badInput(fmt.Errorf("CrawlJob %q has spec.suspend set, so nothing would be fetched; remove it to run the job", job.Name))
 	}
 	if f.dir == "" {
-		job.Spec.Output.Bucket = nil // A trial must not pass for a delivery, and so needs no Secret for one.
+		job.Spec.Output.Bucket = nil // A trial run uploads nothing, so it needs no Secret for the bucket.
 	}
 	if missing := unresolved(set, job); len(missing) > 0 {
 		return in, badInput(errors.Join(missing...))
@@ -135,27 +135,27 @@ func show(ctx context.Context, folder local.Folder, in local.Invocation, out io.
 	return job, err
 }
 
-// try crawls into a temporary folder, and prints the records and the story of the first URL that failed.
-func (a *app) try(ctx context.Context, in local.Invocation) error {
+// trialRun crawls into a temporary folder, and prints the records and the attempts of the first URL that failed.
+func (a *app) trialRun(ctx context.Context, in local.Invocation) error {
 	dir, err := os.MkdirTemp("", "crawl-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	r := &reading{target: target{dir: dir}, knownUnfinished: true}
+	r := &runQuery{target: target{dir: dir}, knownUnfinished: true}
 	in.Target = "--dir DIR" // This folder will be gone.
 	job, err := show(ctx, r.folder(), in, a.ErrOut)
 	if err != nil {
 		return err
 	}
-	reading := context.WithoutCancel(ctx)
-	_, err = a.copyResults(reading, r, output.Records, view.Data(a.Out))
+	readCtx := context.WithoutCancel(ctx)
+	_, err = a.copyResults(readCtx, r, output.Records, view.Data(a.Out))
 	if urls := job.Status.URLs; err == nil && len(urls) > 0 && urls[0].State == api.URLDeadLettered {
 		a.tell("")
-		_ = a.explain(reading, a.ErrOut, r, urls[0].URL, "") // Status cuts a long URL, which is then not found.
+		_ = a.explain(readCtx, a.ErrOut, r, urls[0].URL, "") // It fails for a long URL, which status has shortened.
 	}
 	if err != nil {
 		return err
 	}
-	return ending(ctx, job)
+	return localRunError(ctx, job)
 }

@@ -16,8 +16,8 @@ import (
 
 const (
 	watchInterval = time.Second
-	// watchPatience is how many polls in a row may fail, as while an API server restarts.
-	watchPatience = 60
+	// maxPollFailures is how many polls in a row may fail, as while an API server restarts.
+	maxPollFailures = 60
 )
 
 // jobGetter returns a job as it is now.
@@ -87,7 +87,7 @@ func (a *app) watch(ctx context.Context, job *api.CrawlJob, get jobGetter, forma
 			printed = &job.Status
 		}
 		if ended(job) {
-			return cmp.Or(verdict(job), display.Err())
+			return cmp.Or(errIfFailed(job), display.Err())
 		}
 		if err := display.Err(); err != nil {
 			return err
@@ -107,7 +107,7 @@ func (a *app) printNext(format string, follows bool, status *api.CrawlJobStatus)
 }
 
 func poll(ctx context.Context, get jobGetter) (job *api.CrawlJob, err error) {
-	for range watchPatience {
+	for range maxPollFailures {
 		select {
 		case <-ctx.Done():
 			return nil, ctx.Err()

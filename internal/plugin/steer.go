@@ -22,11 +22,11 @@ type change struct {
 	spec specChange
 	// patch is the merge patch that makes it on a cluster.
 	patch []byte
-	// refuse, if set, says why the job as it stands cannot take the patch.
+	// refuse, if set, says why the job cannot take the patch.
 	refuse func(*api.CrawlJob) error
 	// done completes "CrawlJob NAME ...".
 	done string
-	// locally makes it in a folder, or says why not.
+	// locally makes the change to a local run, or says why it cannot be made.
 	locally func(context.Context, *target) error
 }
 
@@ -44,8 +44,8 @@ type partialJob struct {
 	Spec     specChange   `json:"spec"`
 }
 
-// steering completes a command that makes the change which build returns.
-func (a *app) steering(cmd *cobra.Command, build func() (change, error)) *cobra.Command {
+// changeCommand completes a command that makes the change which build returns.
+func (a *app) changeCommand(cmd *cobra.Command, build func() (change, error)) *cobra.Command {
 	var (
 		t         target
 		printOnly bool
@@ -111,7 +111,7 @@ func (a *app) patchJob(ctx context.Context, t *target, c change) error {
 	return nil
 }
 
-// checkedPatch ties the patch to the version of the job that refuse has seen.
+// checkedPatch asks refuse, and returns a patch that applies only to the version of the job that refuse saw.
 func (c *change) checkedPatch(ctx context.Context, client *kube.Client, name string) ([]byte, error) {
 	if c.refuse == nil {
 		return c.patch, nil
@@ -136,7 +136,7 @@ func notLocally(instead string) func(context.Context, *target) error {
 }
 
 func (a *app) rerunCommand() *cobra.Command {
-	return a.steering(&cobra.Command{
+	return a.changeCommand(&cobra.Command{
 		Use:   "rerun",
 		Short: "Start a new run over all the URLs",
 		Long: `Start a new run over all the URLs, once the current one has ended. Earlier runs
@@ -156,25 +156,25 @@ This sets an annotation, which GitOps tools leave alone.`,
 }
 
 func (a *app) suspendCommand() *cobra.Command {
-	return a.steering(&cobra.Command{
+	return a.changeCommand(&cobra.Command{
 		Use:   "suspend",
 		Short: "Pause a job and its schedule",
 		Long: `Pause a job and its schedule. Nothing is lost, and the deadline's clock stops.
 
 This sets spec.suspend. If Git sets that field too, commit what --print gives.`,
 		Example: "  kubectl crawl suspend prices",
-	}, suspension(true, "suspended", "a local run is suspended with Ctrl-C, which keeps everything"))
+	}, suspendChange(true, "suspended", "a local run is suspended with Ctrl-C, which keeps everything"))
 }
 
 func (a *app) resumeCommand() *cobra.Command {
-	return a.steering(&cobra.Command{
+	return a.changeCommand(&cobra.Command{
 		Use:     "resume",
 		Short:   "Let a suspended job carry on",
 		Example: "  kubectl crawl resume prices",
-	}, suspension(false, "resumed", `a local run resumes when the same "kubectl crawl run" command is given again`))
+	}, suspendChange(false, "resumed", `a local run resumes when the same "kubectl crawl run" command is given again`))
 }
 
-func suspension(suspend bool, done, instead string) func() (change, error) {
+func suspendChange(suspend bool, done, instead string) func() (change, error) {
 	return func() (change, error) {
 		return change{
 			spec:    specChange{Suspend: &suspend},

@@ -16,7 +16,7 @@ import (
 	"crawloperator.dev/operator/internal/plugin/local"
 )
 
-// completionTimeout keeps a cluster that is away from freezing the shell.
+// completionTimeout keeps a cluster that does not answer from freezing the shell.
 const completionTimeout = 3 * time.Second
 
 // target is the crawl that a command is about: a job on the cluster, or a folder.
@@ -67,7 +67,7 @@ func (t *target) parse(args, more []string) error {
 	return nil
 }
 
-// words are how the user names the target.
+// words returns the arguments that name the target, for the commands that messages suggest.
 func (t *target) words() status.Target {
 	switch {
 	case t.dir != "":

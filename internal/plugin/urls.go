@@ -18,7 +18,7 @@ import (
 
 func (a *app) urlsCommand() *cobra.Command {
 	var (
-		r      reading
+		r      runQuery
 		filter readout.Filter
 		format string
 	)
@@ -46,10 +46,10 @@ func (a *app) urlsCommand() *cobra.Command {
 			return err
 		},
 	}
-	a.bindReading(cmd, &r)
+	a.bindRunQuery(cmd, &r)
 	addWordFlag(cmd, oneOf(&filter.State, api.URLPending, api.URLRetrying, api.URLSucceeded, api.URLGone, api.URLSkipped, api.URLDeadLettered),
 		"state", "", "only URLs in this state")
-	addWordFlag(cmd, oneOf(&filter.Category, api.Categories[:]...), "category", "", "only URLs that stand failed in this category")
+	addWordFlag(cmd, oneOf(&filter.Category, api.Categories[:]...), "category", "", "only URLs whose current failure is in this category")
 	cmd.Flags().StringVar(&filter.Host, "host", "", "only URLs of this host")
 	addWordFlag(cmd, oneOf(&format, "wide", "json"), "output", "o", "the format, by default a table")
 	return cmd

@@ -36,7 +36,7 @@ func (r *rules) check(whole *schema.Structural, object map[string]any) field.Err
 	return errs
 }
 
-// reachedBy copies s without the rules that none of values reaches, and lists the paths of the others.
+// reachedBy copies s, leaving out the rules on fields that none of values has. It lists the paths of the rules it keeps.
 func reachedBy(values []any, s schema.Structural, path string, paths *strings.Builder) schema.Structural {
 	if len(values) == 0 {
 		s.XValidations = nil

@@ -131,7 +131,7 @@ func unknownFields(paths []string) field.ErrorList {
 	return errs
 }
 
-// report puts errors in a steady order, one to a line, without the passwords of any URLs that they quote.
+// report sorts errors, one to a line, without the passwords of any URLs that they quote.
 func report(errs field.ErrorList) error {
 	const most = 20
 	if len(errs) == 0 {

@@ -99,7 +99,7 @@ func (x *index[T]) addDecoded(object *unstructured.Unstructured, place string, d
 	return err
 }
 
-// in returns the objects of that name that may be in a namespace. One that is not given matches any.
+// in returns the objects of that name in a namespace. An empty namespace, on either side, matches any.
 func (x *index[T]) in(namespace, name string) []entry[T] {
 	var found []entry[T]
 	for _, e := range x.byName[name] {

@@ -14,13 +14,13 @@ import (
 )
 
 const (
-	// plainInterval spaces the lines that bring only new numbers.
+	// plainInterval is the least time before a line in which only the counts have changed.
 	plainInterval = 10 * time.Second
-	// leastInterval spaces all the others.
-	leastInterval = time.Second
+	// minInterval is the least time before any other line.
+	minInterval = time.Second
 )
 
-// Display follows a job: redrawn in place on a terminal, and as a line for each piece of news elsewhere. A failure to
+// Display follows a job: redrawn in place on a terminal, and elsewhere as one line for each change. A failure to
 // write is only kept for Err, since it is no reason to stop a crawl.
 type Display struct {
 	out io.Writer
@@ -31,8 +31,8 @@ type Display struct {
 	// drawn is the number of lines that the next drawing replaces.
 	drawn int
 	// The last plain line, and when it was written.
-	standing, numbers string
-	written           time.Time
+	state, counts string
+	written       time.Time
 }
 
 // NewDisplay returns a Display that writes to out.
@@ -53,7 +53,7 @@ func (d *Display) Update(job *api.CrawlJob) {
 	d.drawn = len(lines)
 }
 
-// Finish shows the job in full, for good.
+// Finish shows the job in full, in a drawing that will not be replaced.
 func (d *Display) Finish(job *api.CrawlJob) {
 	width, _, _ := terminalSize(d.out)
 	d.write(d.erase() + paragraph(statusLines(job, d.target, d.now(), cmp.Or(width, defaultWidth))))
@@ -79,7 +79,8 @@ func (d *Display) erase() string {
 	if d.drawn == 0 {
 		return ""
 	}
-	// The first line is erased by itself. tmux takes an erasure from the top corner for a clear, and keeps the screen.
+	// The first line is erased by itself. tmux treats erasing from the top corner as clearing the screen, and would copy
+	// each drawing into its history.
 	return fmt.Sprintf("\r\x1b[%dA\x1b[2K\x1b[B\x1b[J\x1b[A", d.drawn)
 }
 
@@ -101,20 +102,20 @@ func fit(lines []string, width, height int) []string {
 
 func (d *Display) plain(job *api.CrawlJob) {
 	s, now := &job.Status, d.now()
-	standing := string(cmp.Or(s.Phase, api.PhasePending))
+	state := string(cmp.Or(s.Phase, api.PhasePending))
 	if s.NextAttemptTime != nil {
-		standing += ", next attempt at " + clock(s.NextAttemptTime.Time, now)
+		state += ", next attempt at " + clock(s.NextAttemptTime.Time, now)
 	}
 	if found := notes(job); len(found) > 0 {
-		standing += " (" + strings.Join(found, " ") + ")"
+		state += " (" + strings.Join(found, " ") + ")"
 	}
-	numbers, since := tally(s.Counts), now.Sub(d.written)
-	if (standing != d.standing && since >= leastInterval) || (numbers != d.numbers && since >= plainInterval) {
-		line := now.UTC().Format(time.TimeOnly) + " " + standing
+	counts, since := countsLine(s.Counts), now.Sub(d.written)
+	if (state != d.state && since >= minInterval) || (counts != d.counts && since >= plainInterval) {
+		line := now.UTC().Format(time.TimeOnly) + " " + state
 		if s.Counts.Total > 0 {
-			line += ": " + pace(s) + "; " + numbers
+			line += ": " + progressLine(s) + "; " + counts
 		}
 		d.write(clean(line) + "\n")
-		d.standing, d.numbers, d.written = standing, numbers, now
+		d.state, d.counts, d.written = state, counts, now
 	}
 }

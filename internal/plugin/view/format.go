@@ -34,7 +34,7 @@ func table(indent string, rows [][]string) []string {
 	return lines
 }
 
-// words takes a command for one word, so that it can be copied.
+// words splits a sentence, but keeps a quoted kubectl command whole so that it can be copied.
 var words = regexp.MustCompile(`"kubectl [^"]*"\S*|\S+`)
 
 // wrap breaks a sentence between words, and indents the lines after the first.
@@ -63,8 +63,8 @@ func indented(s string, width int) []string {
 	return lines
 }
 
-// span writes a duration as people do: 5m and 1h, not 5m0s and 1h0m0s.
-func span(d time.Duration) string {
+// shortDuration writes a duration as people do: 5m and 1h, not 5m0s and 1h0m0s.
+func shortDuration(d time.Duration) string {
 	s := d.String()
 	if d >= time.Minute {
 		s = strings.Replace(s, "m0s", "m", 1)
@@ -85,7 +85,7 @@ func clock(t, now time.Time) string {
 
 func upcoming(t, now time.Time) string {
 	if wait := t.Sub(now).Round(time.Second); wait > 0 {
-		return fmt.Sprintf("%s (in %s)", clock(t, now), span(wait))
+		return fmt.Sprintf("%s (in %s)", clock(t, now), shortDuration(wait))
 	}
 	return clock(t, now) + " (now)"
 }

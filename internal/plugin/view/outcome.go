@@ -44,7 +44,7 @@ func request(o *readout.Outcome) string {
 	return o.Method + " " + o.URL
 }
 
-// Explanation tells the story of one request.
+// Explanation shows one request's state and every attempt at it.
 func Explanation(e *readout.Explanation, now time.Time) string {
 	state := string(e.State)
 	if why := cause(e.Category, e.Reason); why != "" {

@@ -44,7 +44,7 @@ func timetable(waits []time.Duration, jitter *int32) string {
 		for i+same < len(waits) && waits[i+same] == waits[i] {
 			same++
 		}
-		part := span(waits[i].Round(time.Millisecond))
+		part := shortDuration(waits[i].Round(time.Millisecond))
 		if same >= 3 {
 			part += fmt.Sprintf("×%d", same)
 			i += same - 1
@@ -61,7 +61,7 @@ func alert(threshold int64, window time.Duration) string {
 	if threshold == 0 {
 		return "never"
 	}
-	return fmt.Sprintf("%d in %s", threshold, span(window))
+	return fmt.Sprintf("%d in %s", threshold, shortDuration(window))
 }
 
 func limits(s *api.RetryPolicySpec) [][]string {
@@ -69,24 +69,24 @@ func limits(s *api.RetryPolicySpec) [][]string {
 	if len(s.Requeue.After) > 0 {
 		var waits []string
 		for _, wait := range s.Requeue.After {
-			waits = append(waits, span(wait.Duration))
+			waits = append(waits, shortDuration(wait.Duration))
 		}
 		rounds = fmt.Sprintf("after %s; a host that has served pages is waited for up to %s",
-			joined(waits, ""), span(s.Requeue.MaxOutage.Duration))
+			joined(waits, ""), shortDuration(s.Requeue.MaxOutage.Duration))
 	}
 	breaker := "off"
 	if failures := *s.CircuitBreaker.Failures; failures > 0 {
 		breaker = fmt.Sprintf("opens after %d failures in a row", failures)
 	}
 	return [][]string{
-		{"Each round:", fmt.Sprintf("at most %d retries of a URL, within %s", *s.MaxRetries, span(s.MaxElapsed.Duration))},
+		{"Each round:", fmt.Sprintf("at most %d retries of a URL, within %s", *s.MaxRetries, shortDuration(s.MaxElapsed.Duration))},
 		{"More rounds:", rounds},
-		{"Retry-After:", "replaces the wait, for the whole host, up to " + span(s.RetryAfter.Max.Duration)},
+		{"Retry-After:", "replaces the wait, for the whole host, up to " + shortDuration(s.RetryAfter.Max.Duration)},
 		{"Proxy:", "these failures count against the proxy, which is left out for a while, and not against the URL"},
-		{"Breaker:", fmt.Sprintf("%s; a host that only fails for %s ends its round", breaker, span(s.CircuitBreaker.GiveUpAfter.Duration))},
+		{"Breaker:", fmt.Sprintf("%s; a host that only fails for %s ends its round", breaker, shortDuration(s.CircuitBreaker.GiveUpAfter.Duration))},
 		{"Budget:", fmt.Sprintf("%d%% of a host's requests may be retries while it has fresh URLs", *s.BudgetPercent)},
 		{"Methods:", joined(s.Methods, "none") + " may be sent twice"},
-		{"Alerts:", "at most one for each category in " + span(s.AlertInterval.Duration)},
+		{"Alerts:", "at most one for each category in " + shortDuration(s.AlertInterval.Duration)},
 	}
 }
 

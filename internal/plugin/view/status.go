@@ -28,7 +28,7 @@ func statusLines(job *api.CrawlJob, target status.Target, now time.Time, width i
 	s, barWidth := &job.Status, min(max((width-28)/3, 4), maxBarWidth)
 	lines := []string{headline(job, now)}
 	if s.Counts.Total > 0 {
-		lines = append(lines, bar(s.Counts.Done(), s.Counts.Total, barWidth, "░")+"  "+pace(s), tally(s.Counts))
+		lines = append(lines, bar(s.Counts.Done(), s.Counts.Total, barWidth, "░")+"  "+progressLine(s), countsLine(s.Counts))
 	}
 	for _, note := range notes(job) {
 		lines = append(lines, wrap(note, width)...)
@@ -70,12 +70,12 @@ func bar(part, whole int64, width int, rest string) string {
 	return strings.Repeat("█", filled) + strings.Repeat(rest, width-filled)
 }
 
-func pace(s *api.CrawlJobStatus) string {
+func progressLine(s *api.CrawlJobStatus) string {
 	c := s.Counts
 	line := fmt.Sprintf("%d/%d (%d%%)", c.Done(), c.Total, 100*c.Done()/max(c.Total, 1))
 	if rate := perSecond(s.Rate); rate > 0 && s.Phase == api.PhaseRunning {
 		left := time.Duration(float64(c.Total-c.Done())/rate+1) * time.Second
-		line += fmt.Sprintf(", %s, about %s left", clean(s.Rate), span(left))
+		line += fmt.Sprintf(", %s, about %s left", clean(s.Rate), shortDuration(left))
 	}
 	return line
 }
@@ -90,7 +90,7 @@ func perSecond(rate string) float64 {
 	return n
 }
 
-func tally(c api.Counts) string {
+func countsLine(c api.Counts) string {
 	parts := []string{fmt.Sprintf("%d succeeded", c.Succeeded)}
 	for _, state := range []struct {
 		n    int64
@@ -105,21 +105,21 @@ func tally(c api.Counts) string {
 	return strings.Join(parts, ", ") + "; " + status.Count(c.Records, "record")
 }
 
-// notes are what the numbers do not say: the verdict, or what the job is held up by.
+// notes are what the counts do not say: why the job ended, or what it is waiting for.
 func notes(job *api.CrawlJob) []string {
 	if job.Status.ObservedGeneration < 0 {
 		return []string{"The manager has not seen this job yet. If this lasts, check that it runs and watches this namespace."}
 	}
 	var found []string
 	for _, c := range job.Status.Conditions {
-		if note := c.Reason + ": " + c.Message; telling(c, job.Status.Phase) && !slices.Contains(found, note) {
+		if note := c.Reason + ": " + c.Message; worthShowing(c, job.Status.Phase) && !slices.Contains(found, note) {
 			found = append(found, note)
 		}
 	}
 	return found
 }
 
-func telling(c metav1.Condition, phase api.Phase) bool {
+func worthShowing(c metav1.Condition, phase api.Phase) bool {
 	switch c.Type {
 	case api.ConditionReady:
 		return phase == api.PhasePending || phase == api.PhaseSuspended || c.Reason == "Restarting"
@@ -190,7 +190,7 @@ func deadLetters(s *api.CrawlJobStatus, target status.Target, width int) []strin
 	return append(lines, indented(status.DeadLetterCommands(s.URLs, target), width)...)
 }
 
-// advice is for the categories that URLs stand failed in.
+// advice says what to do about each category in which URLs are failing.
 func advice(s *api.CrawlJobStatus, width int) []string {
 	lines := []string{"What to do"}
 	for _, c := range s.Conditions {

@@ -115,8 +115,8 @@ func TestEscapingKeepsJSONAndNoControlCode(t *testing.T) {
 
 func TestSpan(t *testing.T) {
 	for _, want := range []string{"0s", "500ms", "10s", "1m", "1m30s", "10m", "1h", "1h30m", "1h0m10s", "10h"} {
-		if d, _ := time.ParseDuration(want); span(d) != want {
-			t.Errorf("span(%s) = %s", want, span(d))
+		if d, _ := time.ParseDuration(want); shortDuration(d) != want {
+			t.Errorf("shortDuration(%s) = %s", want, shortDuration(d))
 		}
 	}
 }

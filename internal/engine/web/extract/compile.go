@@ -16,15 +16,6 @@ import (
 	"crawloperator.dev/operator/internal/text/safetext"
 )
 
-// Rules is a job's extract, follow and paginate, compiled. It is safe for concurrent use.
-type Rules struct {
-	entries  []*entry
-	follow   *follow
-	paginate *paginate
-	// unmatched is for pages that no entry applies to.
-	unmatched *reading
-}
-
 // Compile checks and compiles the rules of a crawl whose defaults are filled in. Its error is a *field.Error.
 func Compile(crawl *v1alpha1.Crawl) (*Rules, error) {
 	var c compiler
@@ -42,21 +33,21 @@ func Compile(crawl *v1alpha1.Crawl) (*Rules, error) {
 	if c.err != nil {
 		return nil, c.err
 	}
-	r.unmatched = r.newReading(nil)
+	r.unmatched = newViewPlan(nil, r.follow, r.paginate)
 	for _, e := range r.entries {
-		e.reading = r.newReading(e.treeSelectors)
+		e.viewPlan = newViewPlan(e.treeSelectors, r.follow, r.paginate)
 	}
 	return r, nil
 }
 
 // compiler keeps the first error, so that its methods need not return one.
 type compiler struct {
-	err    *validation.Error
-	budget exprcost.Meter
+	err   *validation.Error
+	meter exprcost.Meter
 }
 
-// affords takes the budget's verdict on an expression.
-func (c *compiler) affords(at *validation.Path, refusal error) bool {
+// withinCost takes the meter's answer for an expression, and reports whether the expression may be compiled.
+func (c *compiler) withinCost(at *validation.Path, refusal error) bool {
 	if refusal != nil {
 		c.err = cmp.Or(c.err, validation.Forbidden(at, refusal.Error()))
 	}
@@ -69,7 +60,7 @@ func (c *compiler) refuse(at *validation.Path, value, problem string) {
 
 // pattern returns nil for an empty pattern.
 func (c *compiler) pattern(at *validation.Path, source string) *regexp.Regexp {
-	if source == "" || !c.affords(at, c.budget.Pattern(source)) {
+	if source == "" || !c.withinCost(at, c.meter.Pattern(source)) {
 		return nil
 	}
 	re, err := regexp.Compile(source)
@@ -86,14 +77,14 @@ func (c *compiler) selector(at *validation.Path, spec v1alpha1.Selector) *select
 	case "":
 		c.err = cmp.Or(c.err, validation.Required(at, "needs a selector"))
 	case spec.CSS:
-		if !c.affords(at.Child("css"), c.budget.CSS(s.source)) {
+		if !c.withinCost(at.Child("css"), c.meter.CSS(s.source)) {
 			break
 		}
 		if s.css, err = CompileCSS(s.source); err != nil {
 			c.refuse(at.Child("css"), s.source, "not a CSS selector: "+err.Error()+cssHint(s.source))
 		}
 	case spec.XPath:
-		if !c.affords(at.Child("xpath"), c.budget.XPath(s.source)) {
+		if !c.withinCost(at.Child("xpath"), c.meter.XPath(s.source)) {
 			break
 		}
 		if s.xpath, err = markup.CompileXPath(s.source); err != nil {
@@ -109,7 +100,7 @@ func (c *compiler) selector(at *validation.Path, spec v1alpha1.Selector) *select
 	return s
 }
 
-// cssHint helps those who come from Scrapy.
+// cssHint explains what to write in place of Scrapy's extensions to CSS.
 func cssHint(source string) string {
 	if strings.Contains(source, "::text") || strings.Contains(source, "::attr") {
 		return "; leave out ::text, and set attribute in place of ::attr"
@@ -125,7 +116,7 @@ func (c *compiler) entry(at *validation.Path, spec *v1alpha1.Extract) *entry {
 	}
 	if spec.Each != nil {
 		e.each = c.selector(at.Child("each"), *spec.Each)
-		e.note(e.each)
+		e.addSelector(e.each)
 	}
 	for i := range spec.Fields {
 		at := at.Child("fields").Index(i)
@@ -135,7 +126,7 @@ func (c *compiler) entry(at *validation.Path, spec *v1alpha1.Extract) *entry {
 		}
 		e.fields = append(e.fields, f)
 		if f.Selector != (v1alpha1.Selector{}) {
-			e.note(f.selector)
+			e.addSelector(f.selector)
 		}
 	}
 	if e.embedded == nil && e.readsJSON && len(e.treeSelectors) > 0 {
@@ -199,9 +190,4 @@ func (c *compiler) paginate(at *validation.Path, spec *v1alpha1.Paginate) *pagin
 		p.selector = c.selector(at, v1alpha1.Selector{CSS: spec.CSS, JSONPath: spec.JSONPath})
 	}
 	return p
-}
-
-// matchesURL treats no pattern as one that matches every URL.
-func matchesURL(pattern *regexp.Regexp, url string) bool {
-	return pattern == nil || pattern.MatchString(url)
 }

@@ -27,7 +27,7 @@ func CompileCSS(s string) (*CSS, error) {
 
 // Matches reports whether the page is HTML or XML with an element that c selects.
 func (p *Page) Matches(c *CSS) (found bool) {
-	defer contain(new(*failure.Failure))
+	defer recoverAsFailure(new(*failure.Failure))
 	if content := p.decoded(); content.format == htmlFormat && c.plan.Excludes(content.text) {
 		return false
 	}

@@ -95,7 +95,7 @@ func (x *extraction) value(f *field, m match) (v jsondoc.Value, found bool, fail
 		v, err = jsondoc.Value{}, errors.New("is not a single value")
 	}
 	switch {
-	case errors.As(err, new(doubt)):
+	case errors.As(err, new(ambiguousNumber)):
 		return v, false, structural(ReasonAmbiguousNumber, "field %s: %s %v", quote(f.Name), quote(text), err)
 	case err == nil, !f.Required:
 		return v, true, nil
@@ -146,9 +146,9 @@ func (f *field) narrow(text string) (string, bool) {
 	return "", false
 }
 
-// doubt is a number that is there but cannot be read for sure. Even an optional field fails on it, as null would
-// lose the value unnoticed.
-type doubt struct{ error }
+// ambiguousNumber is the error for a number that can be read in two ways. Even an optional field fails on it, as
+// null would lose the value unnoticed.
+type ambiguousNumber struct{ error }
 
 // convert returns text as the field's type. An error completes a sentence that begins with the text.
 func (f *field) convert(text string, base weburl.URL) (jsondoc.Value, error) {
@@ -178,7 +178,7 @@ func toNumber(text, decimalMark string) (jsondoc.Value, error) {
 	case errors.Is(err, number.ErrNone):
 		return jsondoc.Value{}, err
 	}
-	return jsondoc.Value{}, doubt{err}
+	return jsondoc.Value{}, ambiguousNumber{err}
 }
 
 func toBoolean(text, attribute string) (jsondoc.Value, error) {

@@ -13,6 +13,7 @@ import (
 	"crawloperator.dev/operator/internal/engine/failure"
 	"crawloperator.dev/operator/internal/engine/web/extract/jsondoc"
 	"crawloperator.dev/operator/internal/engine/web/extract/markup"
+	"crawloperator.dev/operator/internal/engine/web/extract/prune"
 	"crawloperator.dev/operator/internal/engine/web/weburl"
 	"crawloperator.dev/operator/internal/text/safetext"
 )
@@ -33,7 +34,7 @@ type Page struct {
 	json    *jsondoc.Value
 	view    *view
 	search  markup.Search
-	// xmlErr is the XML parser's verdict. It becomes parseErr only if a rule needs the tree, not when Ending asks.
+	// xmlErr is the XML parser's error. It becomes parseErr only if a rule needs the tree, not when Ending asks.
 	xmlErr   error
 	parseErr *failure.Failure
 }
@@ -53,8 +54,8 @@ func (p *Page) Text() (utf8 []byte, ok bool) {
 	return c.text, true
 }
 
-// Cost is an upper estimate of the bytes of memory that parsing the page takes, short of pages built to
-// defeat it.
+// Cost is an upper estimate of the bytes of memory that parsing the page takes, except for pages built to
+// exceed it.
 func (p *Page) Cost() int64 {
 	// A tag makes an element and a text node, a brace makes a map, and so on.
 	cost := 8<<10 + 6*len(p.body)
@@ -89,6 +90,15 @@ func (p *Page) wholeTree() (*html.Node, *failure.Failure) {
 		p.parseErr = parseFailure(ReasonInvalidXML, err)
 	}
 	return p.tree, p.parseErr
+}
+
+// prunedTree parses only the parts of an HTML page that the plan needs. ok is false if the caller must use the
+// whole tree, or if that has been parsed already.
+func (p *Page) prunedTree(plan *prune.Plan, visit func(*html.Node)) (root *html.Node, ok bool) {
+	if c := p.decoded(); c.format == htmlFormat && p.tree == nil {
+		return plan.Parse(c.source(), visit)
+	}
+	return nil, false
 }
 
 func (p *Page) parseXML() error {
@@ -133,7 +143,7 @@ func parseFailure(reason string, err error) *failure.Failure {
 	switch {
 	case errors.Is(err, markup.ErrTooDeep), errors.Is(err, jsondoc.ErrTooDeep):
 		return failure.New(v1alpha1.Permanent, ReasonTooDeep, "%v", err)
-	case errors.Is(err, markup.ErrTooSlow), errors.Is(err, markup.ErrTooTangled), errors.Is(err, jsondoc.ErrTooMany):
+	case errors.Is(err, markup.ErrTooSlow), errors.Is(err, markup.ErrCostlyRepair), errors.Is(err, jsondoc.ErrTooMany):
 		return failure.New(v1alpha1.Permanent, ReasonTooComplex, "%v", err)
 	case errors.Is(err, markup.ErrCut):
 		// A reason that the engine retries when the page ends early.

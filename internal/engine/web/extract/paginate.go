@@ -19,14 +19,14 @@ type paginate struct {
 	queryParam string
 }
 
-// pointer is a value that names the next page.
-type pointer struct {
+// nextRef is a value that names the next page.
+type nextRef struct {
 	text string
 	// isLink is set when the value is a URL for sure, as an href is.
 	isLink bool
 }
 
-// Paginates reports whether the page at u is one of a chain.
+// Paginates reports whether the page at u is one that spec.paginate applies to.
 func (r *Rules) Paginates(u weburl.URL) bool {
 	return r.paginate != nil && matchesURL(r.paginate.urlPattern, u.String())
 }
@@ -37,14 +37,14 @@ func (r *Rules) NextPage(p *Page) (next weburl.URL, ok bool, f *failure.Failure)
 	if !r.Paginates(p.url) {
 		return next, false, nil
 	}
-	defer contain(&f)
-	pointers, base, f := r.pointers(p)
+	defer recoverAsFailure(&f)
+	refs, base, f := r.nextRefs(p)
 	if f != nil {
 		return next, false, f
 	}
 	var found weburl.URL
-	for i, pointer := range pointers {
-		u, f := r.paginate.target(pointer, base, p.url)
+	for i, ref := range refs {
+		u, f := r.paginate.target(ref, base, p.url)
 		if f != nil {
 			return next, false, f
 		}
@@ -54,10 +54,10 @@ func (r *Rules) NextPage(p *Page) (next weburl.URL, ok bool, f *failure.Failure)
 		}
 		found = u
 	}
-	return found, len(pointers) > 0, nil
+	return found, len(refs) > 0, nil
 }
 
-func (r *Rules) pointers(p *Page) (found []pointer, base weburl.URL, f *failure.Failure) {
+func (r *Rules) nextRefs(p *Page) (found []nextRef, base weburl.URL, f *failure.Failure) {
 	s := r.paginate.selector
 	if s == nil {
 		found, f = nextInLinkHeader(strings.Join(p.header.Values("Link"), ","))
@@ -70,7 +70,7 @@ func (r *Rules) pointers(p *Page) (found []pointer, base weburl.URL, f *failure.
 		}
 		return found, p.url, f
 	}
-	v, f := r.viewOf(p)
+	v, f := p.viewFor(r.viewPlanFor(p.url))
 	if f != nil {
 		return nil, base, f
 	}
@@ -79,9 +79,9 @@ func (r *Rules) pointers(p *Page) (found []pointer, base weburl.URL, f *failure.
 		f = structural(ReasonNoMatch, "the page stops early, so its link to the next page may be lost")
 	}
 	for _, m := range matches {
-		if pointer := nextInElement(m, p.decoded().format == xmlFormat); pointer.text != "" {
-			found = append(found, pointer)
-		} else if pointer.isLink {
+		if ref := nextInElement(m, p.decoded().format == xmlFormat); ref.text != "" {
+			found = append(found, ref)
+		} else if ref.isLink {
 			f = structural(ReasonBadNextPage,
 				"paginate's %s matches an element with no link; if that marks the last page, add [href] to the selector", quote(s.source))
 		}
@@ -94,26 +94,26 @@ var (
 	linkParam = regexp.MustCompile(`;\s*([^\s=;,]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^;,]*))`)
 )
 
-func nextInLinkHeader(header string) (found []pointer, f *failure.Failure) {
+func nextInLinkHeader(header string) (found []nextRef, f *failure.Failure) {
 	if before, _, _ := strings.Cut(header, "<"); strings.Contains(before, "next") {
 		return nil, structural(ReasonBadNextPage, "the Link header lacks the < and > around its URL")
 	}
 	for _, link := range linkValue.FindAllStringSubmatch(header, -1) {
 		for _, param := range linkParam.FindAllStringSubmatch(link[2], -1) {
 			if strings.EqualFold(param[1], "rel") && hasWord(strings.Trim(param[2]+param[3], "'"), "next") {
-				found = append(found, pointer{link[1], true})
+				found = append(found, nextRef{link[1], true})
 			}
 		}
 	}
 	return found, nil
 }
 
-func nextInJSON(matches []match) (found []pointer, f *failure.Failure) {
+func nextInJSON(matches []match) (found []nextRef, f *failure.Failure) {
 	for _, m := range matches {
 		v := m.value
 		switch text := v.Text(); {
 		case v.IsString() && text != "", v.IsNumber():
-			found = append(found, pointer{text: text})
+			found = append(found, nextRef{text: text})
 		case !v.IsNull() && text != "" && text != "false":
 			return nil, structural(ReasonBadNextPage, "paginate finds %s, which is neither a URL nor a cursor", quote(text))
 		}
@@ -123,22 +123,22 @@ func nextInJSON(matches []match) (found []pointer, f *failure.Failure) {
 
 // nextInElement takes an element's link, a form field's value, or the text of an XML element. Only the last two
 // mark the end by being empty: an HTML element without a link may be a button that a script acts on.
-func nextInElement(m match, isXML bool) pointer {
+func nextInElement(m match, isXML bool) nextRef {
 	if href, ok := markup.Attribute(m.element, "href"); ok {
-		return pointer{strings.TrimSpace(href), true}
+		return nextRef{strings.TrimSpace(href), true}
 	}
 	for _, name := range []string{"value", "content"} {
 		if value, ok := markup.Attribute(m.element, name); ok {
-			return pointer{text: value}
+			return nextRef{text: value}
 		}
 	}
 	if isXML {
-		return pointer{text: strings.TrimSpace(m.text(false))}
+		return nextRef{text: strings.TrimSpace(m.text(false))}
 	}
-	return pointer{isLink: true}
+	return nextRef{isLink: true}
 }
 
-func (pg *paginate) target(p pointer, base, current weburl.URL) (weburl.URL, *failure.Failure) {
+func (pg *paginate) target(p nextRef, base, current weburl.URL) (weburl.URL, *failure.Failure) {
 	u, err := pg.resolve(p, base, current)
 	if err != nil {
 		return u, structural(ReasonBadNextPage, "paginate finds %s: %s", quote(weburl.Redact(p.text)), safetext.Line(err.Error(), 200))
@@ -146,7 +146,7 @@ func (pg *paginate) target(p pointer, base, current weburl.URL) (weburl.URL, *fa
 	return u, nil
 }
 
-func (pg *paginate) resolve(p pointer, base, current weburl.URL) (weburl.URL, error) {
+func (pg *paginate) resolve(p nextRef, base, current weburl.URL) (weburl.URL, error) {
 	switch {
 	case pg.queryParam != "" && !p.isLink:
 		return current.WithQueryParam(pg.queryParam, p.text)

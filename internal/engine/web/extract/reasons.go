@@ -34,8 +34,8 @@ func quote(s string) string {
 	return strconv.Quote(safetext.Line(s[:min(len(s), 2*limit)], limit))
 }
 
-// contain, when deferred, turns a library's panic into a failure of this page alone.
-func contain(f **failure.Failure) {
+// recoverAsFailure, when deferred, turns a library's panic into a failure of this page alone.
+func recoverAsFailure(f **failure.Failure) {
 	if cause := recover(); cause != nil {
 		*f = structural(ReasonSelectorFailed, "a selector failed on this page: %s", safetext.Line(fmt.Sprint(cause), 200))
 	}

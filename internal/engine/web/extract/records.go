@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
-	"strings"
 
 	"golang.org/x/net/html"
 
@@ -23,28 +22,17 @@ type entry struct {
 	// treeSelectors are those above that are CSS or XPath.
 	treeSelectors []*selector
 	readsJSON     bool
-	reading       *reading
+	viewPlan      *viewPlan
 }
 
-func (e *entry) note(s *selector) {
+// addSelector notes which kind of parsing the entry needs.
+func (e *entry) addSelector(s *selector) {
 	if s.path != nil {
 		e.readsJSON = true
 	} else {
 		e.treeSelectors = append(e.treeSelectors, s)
 	}
 }
-
-func (r *Rules) entryFor(u weburl.URL) *entry {
-	for _, e := range r.entries {
-		if matchesURL(e.urlPattern, u.String()) {
-			return e
-		}
-	}
-	return nil
-}
-
-// Extracts reports whether an entry of spec.extract applies to the page at a URL.
-func (r *Rules) Extracts(u weburl.URL) bool { return r.entryFor(u) != nil }
 
 // Records returns the fields of each of the page's records, as a JSON object. matched is false when no entry of
 // spec.extract applies to the page. A page gives all its records or none.
@@ -53,11 +41,11 @@ func (r *Rules) Records(p *Page) (fields []json.RawMessage, matched bool, f *fai
 	if e == nil {
 		return nil, false, nil
 	}
-	defer contain(&f)
+	defer recoverAsFailure(&f)
 	matched = true
 	// Nested matches repeat their text, so records could otherwise be hundreds of times the size of the page.
-	x := extraction{entry: e, page: p, base: p.url, allowance: 16<<20 + 4*len(p.body)}
-	top, f := x.open(r)
+	x := extraction{entry: e, page: p, base: p.url, bytesLeft: 16<<20 + 4*len(p.body)}
+	top, f := x.open()
 	if f == nil {
 		fields, f = x.records(top)
 	}
@@ -69,12 +57,12 @@ type extraction struct {
 	*entry
 	page *Page
 	base weburl.URL
-	// allowance is how many more bytes of text may be read.
-	allowance int
+	// bytesLeft is how many more bytes of text may be read.
+	bytesLeft int
 }
 
 func (x *extraction) spend(bytes int) *failure.Failure {
-	if x.allowance -= bytes; x.allowance < 0 {
+	if x.bytesLeft -= bytes; x.bytesLeft < 0 {
 		return failure.New(v1alpha1.Permanent, failure.TooLarge,
 			"the fields hold over 16 MiB more than four times the page; use selectors that do not match inside one another")
 	}
@@ -82,12 +70,12 @@ func (x *extraction) spend(bytes int) *failure.Failure {
 }
 
 // open parses the page as the entry needs it.
-func (x *extraction) open(r *Rules) (scope, *failure.Failure) {
+func (x *extraction) open() (scope, *failure.Failure) {
 	if len(x.treeSelectors) == 0 {
 		root, f := x.page.wholeJSON()
 		return scope{documents: []jsondoc.Value{root}}, f
 	}
-	v, f := r.viewOf(x.page)
+	v, f := x.page.viewFor(x.viewPlan)
 	if f != nil {
 		return scope{}, f
 	}
@@ -126,22 +114,6 @@ func (x *extraction) within(element *html.Node) (scope, *failure.Failure) {
 	return in, nil
 }
 
-// jsonWrapping is what templates put around JSON in a script: comment marks, CDATA marks and a semicolon.
-var jsonWrapping = regexp.MustCompile(`^(?:\s|<!--|<!\[CDATA\[|//|/\*|\*/)+|(?:\s|;|-->|\]\]>|//|/\*|\*/)+$`)
-
-// parseEmbedded also accepts that wrapping, and line breaks inside strings, which are common in JSON-LD.
-func parseEmbedded(source string) (jsondoc.Value, error) {
-	v, err := jsondoc.Parse([]byte(source))
-	if err == nil {
-		return v, nil
-	}
-	source = strings.Map(func(r rune) rune { return max(r, ' ') }, source)
-	if v, again := jsondoc.Parse([]byte(jsonWrapping.ReplaceAllString(source, ""))); again == nil {
-		return v, nil
-	}
-	return v, err
-}
-
 func (x *extraction) records(top scope) ([]json.RawMessage, *failure.Failure) {
 	if x.each == nil {
 		record, f := x.record(top)
@@ -154,7 +126,7 @@ func (x *extraction) records(top scope) ([]json.RawMessage, *failure.Failure) {
 	if f != nil {
 		return nil, f
 	}
-	// An unfinished page would otherwise pass for a shorter list.
+	// An unfinished page would otherwise look like a shorter list.
 	if x.page.Ending() == Cut {
 		return nil, structural(ReasonNoMatch, "the page stops early, so matches of each %s may be lost", quote(x.each.source))
 	}

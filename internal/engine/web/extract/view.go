@@ -12,47 +12,51 @@ import (
 	"crawloperator.dev/operator/internal/engine/web/weburl"
 )
 
-// pageTags selects the elements that speak for the whole page.
+// pageTags selects the elements that apply to the whole page.
 const pageTags = "base[href], meta[name], meta[http-equiv]"
 
-// reading is what rules need of the pages that one entry, or none, applies to.
-type reading struct {
+// viewPlan says which parts of a page are needed by one entry of spec.extract, together with follow and paginate.
+type viewPlan struct {
+	// follow is nil if the job follows no links.
+	follow *follow
 	// watched selects pageTags and, unless linksInTree, the links.
-	watched     cascadia.Selector
+	watched cascadia.Selector
+	// linksInTree is set if a start tag alone cannot show that an element is a link, so links are selected in the tree.
 	linksInTree bool
-	// plan is nil if the whole tree is needed.
-	plan *prune.Plan
+	// pruning is nil if the whole tree is needed.
+	pruning *prune.Plan
 }
 
-func (r *Rules) newReading(selectors []*selector) *reading {
-	rd, watch := &reading{}, "base[href]"
-	if r.follow != nil {
+// newViewPlan takes the CSS and XPath selectors of an entry. follow and paginate may be nil.
+func newViewPlan(selectors []*selector, follow *follow, paginate *paginate) *viewPlan {
+	plan, watch := &viewPlan{follow: follow}, "base[href]"
+	if follow != nil {
 		watch = pageTags
-		if rd.linksInTree = !prune.Watchable(r.follow.css.source); rd.linksInTree {
-			selectors = append(slices.Clip(selectors), r.follow.css)
+		if plan.linksInTree = !prune.Watchable(follow.css.source); plan.linksInTree {
+			selectors = append(slices.Clip(selectors), follow.css)
 		} else {
-			watch += ", " + r.follow.css.source
+			watch += ", " + follow.css.source
 		}
 	}
-	rd.watched = cascadia.MustCompile(watch)
-	if r.paginate != nil && r.paginate.selector != nil && r.paginate.selector.css != nil {
-		selectors = append(slices.Clip(selectors), r.paginate.selector)
+	plan.watched = cascadia.MustCompile(watch)
+	if paginate != nil && paginate.selector != nil && paginate.selector.css != nil {
+		selectors = append(slices.Clip(selectors), paginate.selector)
 	}
 	var keep []string
 	for _, s := range selectors {
 		if s.css == nil {
-			return rd
+			return plan
 		}
 		keep = append(keep, s.source)
 	}
-	rd.plan = prune.New(keep, watch)
-	return rd
+	plan.pruning = prune.New(keep, watch)
+	return plan
 }
 
-// view is an HTML or XML page as one set of rules sees it.
+// view is an HTML or XML page, parsed as far as a viewPlan needs.
 type view struct {
-	rules *Rules
-	// root may lack what the rules' selectors cannot tell from the whole.
+	plan *viewPlan
+	// root may lack the elements that make no difference to the plan's selectors.
 	root *html.Node
 	// base is what relative links resolve against.
 	base    weburl.URL
@@ -60,42 +64,30 @@ type view struct {
 	links   linkList
 }
 
-func (r *Rules) viewOf(p *Page) (*view, *failure.Failure) {
-	if p.view != nil && p.view.rules == r {
+// viewFor parses the page once for a plan, however many of records, links and the next page are asked for.
+func (p *Page) viewFor(plan *viewPlan) (*view, *failure.Failure) {
+	if p.view != nil && p.view.plan == plan {
 		return p.view, nil
 	}
-	rd := r.unmatched
-	if e := r.entryFor(p.url); e != nil {
-		rd = e.reading
-	}
-	blank := view{rules: r, base: p.url, links: linkList{isXML: p.decoded().format == xmlFormat}}
+	blank := view{plan: plan, base: p.url, links: linkList{isXML: p.decoded().format == xmlFormat}}
 	v := new(blank)
-	note := func(n *html.Node) { v.note(n, rd) }
-	root, pruned := p.prunedTree(rd.plan, note)
+	root, pruned := p.prunedTree(plan.pruning, v.addWatched)
 	if !pruned {
 		var f *failure.Failure
 		if root, f = p.wholeTree(); f != nil {
 			return nil, f
 		}
 		*v = blank
-		p.visit(root, rd.watched, note)
+		p.visit(root, plan.watched, v.addWatched)
 	}
 	v.root = root
-	if rd.linksInTree {
-		p.visit(v.root, r.follow.css.css.group, v.links.addElement)
+	if plan.linksInTree {
+		p.visit(v.root, plan.follow.css.css.group, v.links.addElement)
 	}
 	if p.parseErr == nil {
 		p.view = v
 	}
 	return p.view, p.parseErr
-}
-
-// prunedTree takes the shortcut, unless the whole tree is there already.
-func (p *Page) prunedTree(plan *prune.Plan, visit func(*html.Node)) (root *html.Node, ok bool) {
-	if c := p.decoded(); c.format == htmlFormat && p.tree == nil {
-		return plan.Parse(c.source(), visit)
-	}
-	return nil, false
 }
 
 func (p *Page) visit(root *html.Node, selector cascadia.Matcher, visit func(*html.Node)) {
@@ -108,8 +100,8 @@ func (p *Page) visit(root *html.Node, selector cascadia.Matcher, visit func(*htm
 	}
 }
 
-// note takes in a watched element.
-func (v *view) note(n *html.Node, rd *reading) {
+// addWatched takes the base URL, the robots directives or a link from an element that the plan watches.
+func (v *view) addWatched(n *html.Node) {
 	if n.Data == "base" && !v.hasBase {
 		var href string
 		if href, v.hasBase = markup.Attribute(n, "href"); v.hasBase {
@@ -118,14 +110,14 @@ func (v *view) note(n *html.Node, rd *reading) {
 			}
 		}
 	}
-	follow := v.rules.follow
+	follow := v.plan.follow
 	if follow == nil {
 		return
 	}
 	if n.Data == "meta" {
 		v.links.addMeta(n, follow.robotName)
 	}
-	if !rd.linksInTree && follow.css.css.group.Match(n) {
+	if !v.plan.linksInTree && follow.css.css.group.Match(n) {
 		v.links.addElement(n)
 	}
 }

@@ -60,7 +60,7 @@ type walk struct {
 	root      Value
 	// yielded counts the matches in earlier documents, which the caller may be holding.
 	yielded int
-	// values is how many the documents have. It is 0 until there are enough matches to ask.
+	// values is how many the documents have. They are counted only once there are more than spareMatches matches.
 	values int
 	err    error
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/theory/jsonpath/spec"
 )
 
-// query is a parsed path. Its subqueries, such as the @..id of $[?@..id], are handed back to its walk, since the
+// query is a parsed path. Its subqueries, such as the @..id of $[?@..id], are run by its walk, since the
 // library would run them with no limit.
 type query struct {
 	segments      []*spec.Segment
@@ -36,52 +36,52 @@ func parseQuery(source string) (*query, error) {
 		return nil, err
 	}
 	q := &query{segments: path.Query().Segments()}
-	q.adoptInSegments(q.segments)
+	q.limitInSegments(q.segments)
 	for _, inner := range arguments {
-		q.adopt(inner)
+		q.limit(inner)
 	}
 	return q, nil
 }
 
-func (q *query) adoptInSegments(segments []*spec.Segment) {
+func (q *query) limitInSegments(segments []*spec.Segment) {
 	for _, segment := range segments {
 		for _, selector := range segment.Selectors() {
 			if filter, ok := selector.(*spec.FilterSelector); ok {
-				q.adoptInCondition(filter.LogicalOr)
+				q.limitInCondition(filter.LogicalOr)
 			}
 		}
 	}
 }
 
-func (q *query) adoptInCondition(condition spec.LogicalOr) {
+func (q *query) limitInCondition(condition spec.LogicalOr) {
 	for _, terms := range condition {
 		for _, term := range terms {
 			switch term := term.(type) {
 			case *spec.ParenExpr:
-				q.adoptInCondition(term.LogicalOr)
+				q.limitInCondition(term.LogicalOr)
 			case *spec.NotParenExpr:
-				q.adoptInCondition(term.LogicalOr)
+				q.limitInCondition(term.LogicalOr)
 			case *spec.ExistExpr:
-				q.adopt(term.PathQuery)
+				q.limit(term.PathQuery)
 			case *spec.NonExistExpr:
-				q.adopt(term.PathQuery)
+				q.limit(term.PathQuery)
 			}
 		}
 	}
 }
 
-// adopt makes inner a subquery, unless it can have only one match.
-func (q *query) adopt(inner *spec.PathQuery) {
+// limit makes inner run on the query's walk, under its limits, unless it can have only one match.
+func (q *query) limit(inner *spec.PathQuery) {
 	if inner.Singular() != nil {
 		return
 	}
 	q.hasSubqueries = true
 	fromRoot := strings.HasPrefix(inner.String(), "$")
-	q.adoptInSegments(inner.Segments())
+	q.limitInSegments(inner.Segments())
 	*inner = *spec.Query(fromRoot, spec.Child(subquery{segments: inner.Segments(), walk: &q.walk}))
 }
 
-// subquery is a whole query in the guise of one selector.
+// subquery is a whole query that the library sees as one selector.
 type subquery struct {
 	// WildcardSelector supplies the unexported methods of a spec.Selector.
 	spec.WildcardSelector

@@ -49,8 +49,8 @@ func (v Value) IsContainer() bool {
 	return false
 }
 
-// Spread returns the elements of an array, or else v alone.
-func (v Value) Spread() []Value {
+// Elements returns the elements of an array, or else v alone.
+func (v Value) Elements() []Value {
 	array, ok := v.data.([]any)
 	if !ok {
 		return []Value{v}

@@ -9,8 +9,8 @@ import (
 
 // ParseHTML reads HTML, already in UTF-8, as a browser would.
 func ParseHTML(text []byte) (*html.Node, error) {
-	if tangled(text) {
-		return nil, ErrTooTangled
+	if costlyToRepair(text) {
+		return nil, ErrCostlyRepair
 	}
 	root, err := html.Parse(bytes.NewReader(text))
 	// The parser has no error value for its limit.

@@ -13,7 +13,7 @@ var ErrTooSlow = errors.New("the selectors take too long on this page")
 // Search is what the selectors of one page share. It ends those whose work grows faster than the page, such as
 // ones that compare all siblings.
 type Search struct {
-	// Limit is counted from the first look at the time, which small pages never reach.
+	// Limit is counted from the 1,024th step, so small pages never read the clock.
 	Limit    time.Duration
 	deadline time.Time
 	steps    uint

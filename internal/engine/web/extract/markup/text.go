@@ -20,7 +20,7 @@ func Attribute(n *html.Node, name string) (value string, ok bool) {
 }
 
 // Text returns the text in n that a reader would see, with white space not yet collapsed. With splitDigits, a
-// space parts digits of different elements, so that 19<sup>99</sup> cannot pass for 1999.
+// space separates digits of different elements, so that 19<sup>99</sup> is not read as 1999.
 func Text(n *html.Node, splitDigits bool) string {
 	if only := n.FirstChild; only != nil && only == n.LastChild && only.Type == html.TextNode {
 		return only.Data
@@ -45,7 +45,7 @@ func (w *textWriter) children(parent *html.Node) {
 				w.text = append(w.text, ' ')
 			}
 			w.text, w.atEdge = append(w.text, n.Data...), false
-		case n.Type == html.ElementNode && !unseen(n.DataAtom):
+		case n.Type == html.ElementNode && !invisible(n.DataAtom):
 			w.edge(n)
 			w.children(n)
 			w.edge(n)
@@ -62,7 +62,7 @@ func (w *textWriter) edge(n *html.Node) {
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
-func unseen(a atom.Atom) bool {
+func invisible(a atom.Atom) bool {
 	switch a {
 	case atom.Script, atom.Style, atom.Noscript, atom.Template, atom.Iframe:
 		return true

@@ -43,7 +43,7 @@ func CompileXPath(source string) (*XPath, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The library ignores whatever follows a whole expression, but it does miss a closing bracket.
+	// The library ignores whatever follows a whole expression, but inside brackets the same text is an error.
 	for _, enclosed := range []string{"(" + source + ")", "*[" + source + "]"} {
 		if _, err := xpath.Compile(enclosed); err != nil {
 			return nil, errors.New("text is left over at its end")

@@ -13,7 +13,7 @@ const maxDepth = 256
 type element struct {
 	rule
 	tag, name span
-	// within is what it and its ancestors are, less what they hide.
+	// within is the kinds of this element and its ancestors, without those that a rule's hides has removed.
 	within kind
 }
 
@@ -26,7 +26,7 @@ func (s *scan) push(r rule, at int, tag, name []byte) bool {
 	if parent.holds&r.is == 0 || parent.within&r.notIn != 0 || len(s.open) > maxDepth {
 		return false
 	}
-	// These count only where they come first.
+	// An html or head tag is valid only as the first child.
 	parent.holds &^= root | head
 	within := parent.within&^r.hides | r.is
 	s.open = append(s.open, element{})
@@ -52,11 +52,11 @@ func (s *scan) enter(empty bool) bool {
 	if empty || is&void != 0 {
 		s.pop(s.input.Offset())
 	}
-	if is&(opaque|svg) != 0 {
-		// A new lexer has no opinion of its own on which elements hold markup.
+	if is&(rawText|svg) != 0 {
+		// The lexer has its own idea of which elements hold markup. A new one forgets that it is inside such an element.
 		s.lexer = *lex.NewLexer(s.input)
 	}
-	return is&opaque == 0 || s.skipOpaque(s.at(name))
+	return is&rawText == 0 || s.skipRawText(s.at(name))
 }
 
 // end handles the end tag that began at this offset.
@@ -72,7 +72,7 @@ func (s *scan) end(name []byte, at int) bool {
 			(s.keptDepth != 0 || !s.fits(s.plan.keep, s.open[1:], false))
 	}
 	for !bytes.Equal(s.at(s.top().name), name) {
-		if s.top().endedBy == 0 || htmlRule(name).is&fence == 0 {
+		if s.top().endedBy == 0 || htmlRule(name).is&closesInner == 0 {
 			return false
 		}
 		s.close(at)

@@ -4,12 +4,12 @@ package prune
 type kind uint32
 
 const (
-	text   kind = 1 << iota // text other than white space
-	flow                    // may stand wherever text may in the body
-	block                   // ends an open p
-	fence                   // its end tag also ends open elements whose own end tag is optional
-	void                    // has no content and no end tag
-	opaque                  // its content is not markup
+	text        kind = 1 << iota // text other than white space
+	flow                         // may stand wherever text may in the body
+	block                        // ends an open p
+	closesInner                  // its end tag also ends open elements whose own end tag is optional
+	void                         // has no content and no end tag
+	rawText                      // its content is not markup
 	metadata
 	root
 	head
@@ -38,14 +38,14 @@ type rule struct {
 	is kind
 	// holds is what its children may be.
 	holds kind
-	// notIn is what its ancestors may not be, and hides is which of those its descendants need not mind.
+	// notIn is what its ancestors may not be. hides is the kinds of ancestor that stop counting for its descendants.
 	notIn, hides kind
 	// endedBy is which start tags end it, if its end tag is optional.
 	endedBy kind
 }
 
 func blockRule(is, hides, endedBy kind) rule {
-	return rule{is: flow | block | fence | is, holds: anything, notIn: paragraph | is, hides: hides, endedBy: endedBy}
+	return rule{is: flow | block | closesInner | is, holds: anything, notIn: paragraph | is, hides: hides, endedBy: endedBy}
 }
 
 // htmlRule returns the zero rule, which nothing holds, for elements whose parsing has too many cases.
@@ -77,17 +77,17 @@ func htmlRule(name []byte) rule {
 	case "base", "link", "meta":
 		return rule{is: flow | metadata | void}
 	case "noscript", "script", "style", "title":
-		return rule{is: flow | metadata | opaque}
+		return rule{is: flow | metadata | rawText}
 	case "iframe", "textarea":
-		return rule{is: flow | opaque}
+		return rule{is: flow | rawText}
 	case "select":
-		return rule{is: flow | fence, holds: option | optionGroup}
+		return rule{is: flow | closesInner, holds: option | optionGroup}
 	case "optgroup":
 		return rule{is: optionGroup, holds: option}
 	case "option":
 		return rule{is: option, holds: text, endedBy: option}
 	case "table":
-		return rule{is: flow | fence, holds: tablePart | column | section | row, notIn: paragraph}
+		return rule{is: flow | closesInner, holds: tablePart | column | section | row, notIn: paragraph}
 	case "caption":
 		return rule{is: tablePart, holds: anything}
 	case "colgroup":
@@ -95,11 +95,11 @@ func htmlRule(name []byte) rule {
 	case "col":
 		return rule{is: column | void}
 	case "tbody", "tfoot", "thead":
-		return rule{is: section | fence, holds: row, endedBy: section}
+		return rule{is: section | closesInner, holds: row, endedBy: section}
 	case "tr":
-		return rule{is: row | fence, holds: cell, endedBy: row | section}
+		return rule{is: row | closesInner, holds: cell, endedBy: row | section}
 	case "td", "th":
-		return rule{is: cell | fence, holds: anything, hides: item | definition, endedBy: cell | row | section}
+		return rule{is: cell | closesInner, holds: anything, hides: item | definition, endedBy: cell | row | section}
 	case "svg":
 		return rule{is: flow | svg, holds: text | svg}
 	case "html":

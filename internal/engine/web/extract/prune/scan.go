@@ -9,7 +9,7 @@ import (
 	"golang.org/x/net/html"
 )
 
-// scan is one pass over a page. Its methods report false when in doubt.
+// scan is one pass over a page. Its methods report false when the parser might read the page differently.
 type scan struct {
 	plan  *Plan
 	visit func(*html.Node)
@@ -18,7 +18,7 @@ type scan struct {
 	input *parse.Input
 	lexer lex.Lexer
 	tag   tag
-	// open starts with the document. The start tags of the first written are in kept.
+	// open is the stack of open elements, with the document first. kept already has the start tags of open[:written].
 	open    []element
 	written int
 	// While keptDepth is not 0, open[keptDepth] began at keptFrom and is kept whole.
@@ -104,7 +104,7 @@ func (s *scan) token(rest []byte) bool {
 func (s *scan) start(rest []byte) bool {
 	at, inSVG := s.input.Offset(), s.top().is&svg != 0
 	// Most tags plainly fit no selector, and their attributes need not be read.
-	if raw, name := glance(rest); raw != nil && !inSVG && !s.plan.mayWant(name, raw) {
+	if raw, name := simpleTag(rest); raw != nil && !inSVG && !s.plan.mayWant(name, raw) {
 		if r := htmlRule(name); r.is&svg == 0 {
 			s.skip(len(raw))
 			return s.push(r, at, raw, name) && s.enter(false)
@@ -137,8 +137,8 @@ func (s *scan) start(rest []byte) bool {
 	return s.enter(isSVG && t.selfClosing)
 }
 
-// skipOpaque moves to the end tag of an element whose content is not markup.
-func (s *scan) skipOpaque(name []byte) bool {
+// skipRawText moves to the end tag of an element whose content is not markup.
+func (s *scan) skipRawText(name []byte) bool {
 	content, lower := s.rest(), string(name)
 	for at := 0; ; at += len("</") {
 		n := bytes.Index(content[at:], []byte("</"))

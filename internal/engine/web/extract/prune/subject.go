@@ -31,7 +31,7 @@ type subject struct {
 	word []byte
 	// alone is set when the selector has no other part.
 	alone bool
-	// above are the earlier parts that only an element with a tag in the page can fit.
+	// above are the selector's earlier parts, except those that could match an implied element such as tbody.
 	above []ancestor
 }
 

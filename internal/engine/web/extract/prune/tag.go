@@ -12,8 +12,8 @@ import (
 const (
 	// maxAttributes keeps the search for repeated attributes cheap.
 	maxAttributes = 64
-	// maxGlance is too few bytes for so many attributes that they would slow the parser down.
-	maxGlance = 1 << 10
+	// maxSimpleTag keeps a skipped tag too short to have enough attributes to slow the parser down.
+	maxSimpleTag = 1 << 10
 )
 
 // span is a part of a page or a tag.
@@ -29,10 +29,10 @@ type tag struct {
 	hasNode bool
 }
 
-// glance returns the start tag at the beginning of rest, and its name, if the tag is short, its name is in lower case
+// simpleTag returns the start tag at the beginning of rest, and its name, if the tag is short, its name is in lower case
 // and the first > is sure to end it. Otherwise it returns nil.
-func glance(rest []byte) (raw, name []byte) {
-	rest = rest[:min(len(rest), maxGlance)]
+func simpleTag(rest []byte) (raw, name []byte) {
+	rest = rest[:min(len(rest), maxSimpleTag)]
 	end := 1
 	for end < len(rest) && (rest[end]-'a' < 26 || rest[end]-'0' < 10 || rest[end] == '-') {
 		end++

@@ -9,12 +9,13 @@ import (
 	lex "github.com/tdewolff/parse/v2/html"
 )
 
-// ErrTooTangled is the error for HTML whose repair would take time or memory out of all proportion to its size.
-var ErrTooTangled = errors.New("the page has too many unclosed formatting tags, or a tag with too many attributes")
+// ErrCostlyRepair is the error for HTML whose repair would take time or memory out of all proportion to its size.
+var ErrCostlyRepair = errors.New("the page has too many unclosed formatting tags, or a tag with too many attributes")
 
-// tangled estimates the parser's work that is quadratic. It copies every unclosed formatting element into each later
-// block, so 100 KB can ask for gigabytes; and what a tag costs it depends on the most attributes seen before.
-func tangled(text []byte) bool {
+// costlyToRepair estimates the two parts of the parser's work that are quadratic. The parser copies every unclosed
+// formatting element into each later block, so 100 KB can take gigabytes. And its time for each tag grows with the
+// largest number of attributes that any earlier tag had.
+func costlyToRepair(text []byte) bool {
 	const (
 		harmlessLength = 2 << 10
 		spareNodes     = 100_000
@@ -29,7 +30,7 @@ func tangled(text []byte) bool {
 	var name []byte
 	start, attributes := 0, 0
 	for e.nodes <= spareNodes+len(text)/4 {
-		disguiseForeign(page[input.Offset():])
+		renameForeignTag(page[input.Offset():])
 		switch token, raw := lexer.Next(); token {
 		case lex.ErrorToken:
 			return false
@@ -47,8 +48,8 @@ func tangled(text []byte) bool {
 	return true
 }
 
-// disguiseForeign renames the tag at the start of rest if the lexer would skip its content.
-func disguiseForeign(rest []byte) {
+// renameForeignTag renames an svg, math or xml tag at the start of rest, because the lexer would skip its content.
+func renameForeignTag(rest []byte) {
 	if len(rest) > 3 && rest[0] == '<' {
 		switch string([]byte{rest[1] | 0x20, rest[2] | 0x20, rest[3] | 0x20}) {
 		case "svg", "mat", "xml":

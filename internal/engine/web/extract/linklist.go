@@ -1,0 +1,73 @@
+package extract
+
+import (
+	"regexp"
+	"strings"
+
+	"golang.org/x/net/html"
+
+	"crawloperator.dev/operator/internal/engine/web/extract/markup"
+	"crawloperator.dev/operator/internal/engine/web/robots"
+)
+
+// linkList gathers a page's links as they are written.
+type linkList struct {
+	isXML                 bool
+	references, refreshes []string
+	seen                  map[string]bool
+	// nofollow is set when the page asks that none of its links be followed.
+	nofollow bool
+}
+
+// add drops fragments and repeats, which are most links of many pages, before the costly resolving.
+func (l *linkList) add(reference string) {
+	// The # stays, because a space before it belongs to the URL.
+	if i := strings.IndexByte(reference, '#'); i >= 0 {
+		reference = reference[:i+1]
+	}
+	if l.seen[reference] {
+		return
+	}
+	if l.seen == nil {
+		l.seen = map[string]bool{}
+	}
+	l.seen[reference] = true
+	l.references = append(l.references, reference)
+}
+
+func (l *linkList) addElement(n *html.Node) {
+	if rel, ok := markup.Attribute(n, "rel"); ok && hasWord(rel, "nofollow") {
+		return
+	}
+	if reference, ok := linkOf(n, l.isXML); ok {
+		l.add(reference)
+	}
+}
+
+// linkOf returns where an element points. RSS and sitemaps write that as text.
+func linkOf(n *html.Node, isXML bool) (reference string, ok bool) {
+	for _, name := range [...]string{"href", "src"} {
+		if reference, ok := markup.Attribute(n, name); ok {
+			return reference, true
+		}
+	}
+	if text := n.FirstChild; isXML && text != nil && text.Type == html.TextNode && text == n.LastChild {
+		return strings.TrimSpace(text.Data), true
+	}
+	return "", false
+}
+
+var refreshContent = regexp.MustCompile(`(?is)^\s*[\d.]+[\s;,]\s*[;,]?\s*(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*))`)
+
+func (l *linkList) addMeta(n *html.Node, robotName robots.Name) {
+	content, _ := markup.Attribute(n, "content")
+	name, _ := markup.Attribute(n, "name")
+	if strings.EqualFold(name, "robots") || robotName.Is(name) {
+		l.nofollow = l.nofollow || forbidsFollowing(content)
+	}
+	if header, _ := markup.Attribute(n, "http-equiv"); strings.EqualFold(header, "refresh") {
+		if m := refreshContent.FindStringSubmatch(content); m != nil && m[1]+m[2]+m[3] != "" {
+			l.refreshes = append(l.refreshes, m[1]+m[2]+m[3])
+		}
+	}
+}
