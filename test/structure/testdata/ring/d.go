@@ -1,0 +1,5 @@
+package ring
+
+type outsider struct{}
+
+func d() { a() }
