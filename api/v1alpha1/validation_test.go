@@ -17,14 +17,14 @@ import (
 	"crawloperator.dev/operator/internal/job/plan"
 )
 
-// verdict is a spec and, if it must be refused, the field and the words that the refusal must have.
-type verdict struct{ spec, field, words string }
+// specCase is a spec and, if it must be refused, the field and the words that the refusal must have.
+type specCase struct{ spec, field, words string }
 
 const oneURL = "urls: [https://example.com/], "
 
 func field(text string) string { return oneURL + "extract: [{fields: [" + text + "]}]" }
 
-var jobVerdicts = []verdict{
+var jobCases = []specCase{
 	{spec: `urls: ["HTTPS://Example.com/50%off", "http://a/@me", "https://example.com?to=a@b", "http://[2001:db8::1]:8080"]`},
 	{spec: oneURL + `follow: {}, paginate: null, request: {body: "", charset: ""}, schedule: "", timeZone: ""`},
 	{spec: oneURL + `request: {timeout: 1h30m0.5s, maxBodySize: 1048576}, storage: {size: 1.5Gi, storageClassName: ""}`},
@@ -94,7 +94,7 @@ func backoff(category, text string) string {
 	return "categories: [{name: " + category + ", backoff: {" + text + "}}]"
 }
 
-var policyVerdicts = []verdict{
+var policyCases = []specCase{
 	{spec: ``},
 	{spec: `maxRetries: 0, methods: [], requeue: {after: [], categories: []}, circuitBreaker: {failures: 0}`},
 	{spec: backoff("Server", "steps: [0s, 2s]")},
@@ -120,12 +120,12 @@ var policyVerdicts = []verdict{
 }
 
 func TestServerAndLocalRunGiveTheSameVerdicts(t *testing.T) {
-	checkVerdicts(t, jobs, "CrawlJob", jobVerdicts)
-	checkVerdicts(t, policies, "RetryPolicy", policyVerdicts)
+	checkCases(t, jobs, "CrawlJob", jobCases)
+	checkCases(t, policies, "RetryPolicy", policyCases)
 }
 
-func checkVerdicts(t *testing.T, plural, kind string, verdicts []verdict) {
-	for _, v := range verdicts {
+func checkCases(t *testing.T, plural, kind string, cases []specCase) {
+	for _, v := range cases {
 		object := fromYAML(t, fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: a}, spec: {%s}}", api.GroupVersion, kind, v.spec))
 		_, onServer := admit(t, plural, object)
 		_, locally := loadLocally(object)

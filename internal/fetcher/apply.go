@@ -12,97 +12,98 @@ import (
 )
 
 // applySpec hands the latest spec to the engine, or leaves it for a later call if the pod is not ready for it.
-func (l *link) applySpec(ctx context.Context) error {
-	// A finished or paused shard opens no engine for a reader, so that reading cannot change it. An idle one does.
-	if l.atRest() || (l.engine != nil && !l.behind()) {
+func (s *supervisor) applySpec(ctx context.Context) error {
+	// A pod that was started only to serve a finished or paused shard opens no engine, so reading cannot change it.
+	if s.awaitsNewSpec() || (s.engine != nil && !s.hasNewSpec()) {
 		return nil
 	}
-	spec, generation := l.shard.Spec.DeepCopy(), l.shard.Generation
-	if l.engine == nil && spec.Suspend && l.status.Run == spec.Run && l.status.LedgerID != "" {
-		// The shard may have been given up because opening its engine crashes, and its results must stay readable.
-		l.status.Activity, l.status.PagesPerMinute, l.status.NextAttemptTime, l.status.Holds = api.Paused, 0, nil, nil
-		return l.noteApplied(generation)
+	spec, generation := s.shard.Spec.DeepCopy(), s.shard.Generation
+	if s.engine == nil && spec.Suspend && s.status.Run == spec.Run && s.status.LedgerID != "" {
+		// The shard may be suspended because its engine crashes on opening. Its results must stay readable, so open none.
+		s.status.Activity, s.status.PagesPerMinute, s.status.NextAttemptTime, s.status.Holds = api.Paused, 0, nil, nil
+		return s.noteApplied(generation)
 	}
-	if l.status.Run != spec.Run {
-		if err := l.stopEngine(); err != nil {
+	if s.status.Run != spec.Run {
+		if err := s.stopEngine(); err != nil {
 			return err
 		}
 	}
-	if lack := l.inputs.lacking(spec); lack != "" {
-		l.waitFor(lack)
-		// The plan that cannot be applied may forbid what the engine is doing, such as reaching a network.
-		if spec.Suspend || l.waitedTooLong(time.Now()) {
-			return l.stopEngine()
+	if missing := s.mounts.firstMissing(spec); missing != "" {
+		s.waitFor(missing)
+		// Do not run on the old spec for long: the new one may forbid what it allows, such as reaching a network.
+		if spec.Suspend || s.waitedTooLong(time.Now()) {
+			return s.stopEngine()
 		}
 		return nil
 	}
-	if err := l.volume.Prune(min(spec.OldestRun, spec.Run)); err != nil {
+	if err := s.volume.Prune(min(spec.OldestRun, spec.Run)); err != nil {
 		return err
 	}
 	var err error
-	if l.engine == nil {
-		err = l.startEngine(spec)
+	if s.engine == nil {
+		err = s.startEngine(spec)
 	} else {
-		err = l.engine.Apply(ctx, spec)
+		err = s.engine.Apply(ctx, spec)
 	}
 	if errors.Is(err, ledger.ErrLocked) {
-		l.waitFor("another process to release the ledger")
+		s.waitFor("another process to release the ledger")
 		return nil
 	}
 	if err != nil {
 		return fmt.Errorf("run %d: %w", spec.Run, err)
 	}
-	return l.noteApplied(generation)
+	return s.noteApplied(generation)
 }
 
-func (l *link) noteApplied(generation int64) error {
-	l.log.Info("applied", "generation", generation, "run", l.shard.Spec.Run)
-	l.status.ObservedGeneration, l.applied, l.cadence.urgent, l.waitingFor = generation, true, true, ""
-	return l.refresh()
+func (s *supervisor) noteApplied(generation int64) error {
+	s.log.Info("applied", "generation", generation, "run", s.shard.Spec.Run)
+	s.status.ObservedGeneration, s.applied, s.cadence.urgent, s.waitingFor = generation, true, true, ""
+	return s.refresh()
 }
 
-func (l *link) waitFor(what string) {
-	if what != l.waitingFor {
-		l.log.Info("waiting", "for", what, "generation", l.shard.Generation)
-		l.waitingFor, l.waitingSince = what, time.Now()
+func (s *supervisor) waitFor(what string) {
+	if what != s.waitingFor {
+		s.log.Info("waiting", "for", what, "generation", s.shard.Generation)
+		s.waitingFor, s.waitingSince = what, time.Now()
 	}
 }
 
-// mountPatience is longer than the kubelet takes to bring a mount up to date.
-const mountPatience = 90 * time.Second
+// mountTimeout is longer than the kubelet takes to bring a mount up to date.
+const mountTimeout = 90 * time.Second
 
-func (l *link) waitedTooLong(now time.Time) bool {
-	return l.waitingFor != "" && now.Sub(l.waitingSince) >= mountPatience
+func (s *supervisor) waitedTooLong(now time.Time) bool {
+	return s.waitingFor != "" && now.Sub(s.waitingSince) >= mountTimeout
 }
 
-// withWait returns status with a hold for a wait that has lasted too long, so that users see it and the deadline ends it.
-func (l *link) withWait(status api.CrawlShardStatus, now time.Time) api.CrawlShardStatus {
-	if !l.waitedTooLong(now) {
+// withWaitHold adds a hold to status once the pod has waited too long to apply a spec, so that users see the wait
+// and the job's deadline can end it.
+func (s *supervisor) withWaitHold(status api.CrawlShardStatus, now time.Time) api.CrawlShardStatus {
+	if !s.waitedTooLong(now) {
 		return status
 	}
-	if run := l.shard.Spec.Run; status.Run != run {
+	if run := s.shard.Spec.Run; status.Run != run {
 		status.Progress = api.Progress{Run: run}
 	}
 	status.Activity, status.PagesPerMinute, status.NextAttemptTime = api.Working, 0, nil
-	status.Holds = []api.Notice{{Reason: api.HoldInputInvalid, Message: "The fetcher is waiting for " + l.waitingFor +
+	status.Holds = []api.Notice{{Reason: api.HoldInputInvalid, Message: "The fetcher is waiting for " + s.waitingFor +
 		". Check that the job's ConfigMaps exist, and delete the pod if one was replaced."}}
 	return status
 }
 
-// startEngine starts none if the volume lacks the ledger that status speaks of: a fresh crawl would pass for the
-// old one, and send its POST requests again.
-func (l *link) startEngine(spec *api.CrawlShardSpec) error {
-	last := l.status.Progress
+// startEngine reports a lost volume, and starts nothing, if the ledger that status names is gone. A new crawl would
+// look like the old one, and would send its POST requests again.
+func (s *supervisor) startEngine(spec *api.CrawlShardSpec) error {
+	last := s.status.Progress
 	resuming := last.Run == spec.Run && last.LedgerID != ""
-	runs, err := l.volume.Runs()
+	runs, err := s.volume.Runs()
 	if err != nil {
 		return err
 	}
 	if resuming && !slices.Contains(runs, spec.Run) {
-		l.status.Progress = l.volumeLost(last)
+		s.status.Progress = s.volumeLost(last)
 		return nil
 	}
-	engine, err := l.volume.Open(l.options, spec)
+	engine, err := s.volume.Open(s.options, spec)
 	if err != nil {
 		return err
 	}
@@ -111,24 +112,24 @@ func (l *link) startEngine(spec *api.CrawlShardSpec) error {
 		return errors.Join(err, engine.Close())
 	}
 	if resuming && found.LedgerID != last.LedgerID {
-		l.status.Progress = l.volumeLost(last)
+		s.status.Progress = s.volumeLost(last)
 		return engine.Close()
 	}
 	engine.Start()
-	l.engine, l.cadence.start = engine, time.Now()
+	s.engine, s.cadence.start = engine, time.Now()
 	return nil
 }
 
-// stopEngine lets requests in flight finish, and leaves the engine's last word in l.status.
-func (l *link) stopEngine() error {
-	if l.engine == nil {
+// stopEngine lets requests in flight finish, and leaves the engine's final progress in s.status.
+func (s *supervisor) stopEngine() error {
+	if s.engine == nil {
 		return nil
 	}
-	err := l.engine.Stop()
+	err := s.engine.Stop()
 	if err == nil {
-		err = l.refresh()
+		err = s.refresh()
 	}
-	err = errors.Join(err, l.engine.Close())
-	l.engine = nil
+	err = errors.Join(err, s.engine.Close())
+	s.engine = nil
 	return err
 }

@@ -11,12 +11,12 @@ import (
 
 func TestALongWaitForAMountBecomesAHold(t *testing.T) {
 	began := time.Now()
-	l := &link{shard: &api.CrawlShard{Spec: api.CrawlShardSpec{Run: 2}}, waitingFor: "a mount of ConfigMap urls", waitingSince: began}
+	sup := &supervisor{shard: &api.CrawlShard{Spec: api.CrawlShardSpec{Run: 2}}, waitingFor: "a mount of ConfigMap urls", waitingSince: began}
 	finished := api.CrawlShardStatus{Progress: api.Progress{Run: 1, LedgerID: "old", Activity: api.Finished}}
-	if s := l.withWait(finished, began.Add(time.Second)); s.Activity != api.Finished || s.Holds != nil {
+	if s := sup.withWaitHold(finished, began.Add(time.Second)); s.Activity != api.Finished || s.Holds != nil {
 		t.Errorf("after a second, status is %+v", s)
 	}
-	if s := l.withWait(finished, began.Add(mountPatience)); s.Activity != api.Working || s.Run != 2 || s.LedgerID != "" || len(s.Holds) != 1 {
+	if s := sup.withWaitHold(finished, began.Add(mountTimeout)); s.Activity != api.Working || s.Run != 2 || s.LedgerID != "" || len(s.Holds) != 1 {
 		t.Errorf("after a long wait, status is %+v", s)
 	}
 }
@@ -41,34 +41,34 @@ func TestAnEngineDoesNotOutlastAPlanThatCannotBeApplied(t *testing.T) {
 		waited         time.Duration
 	}{
 		"a short wait": {},
-		"a long wait":  {waited: mountPatience, stops: true},
+		"a long wait":  {waited: mountTimeout, stops: true},
 		"suspended":    {suspend: true, stops: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
-			l := &link{
-				volume: serve.NewVolume(r.pod.Data, inputs(r.pod.Inputs)), inputs: inputs(r.pod.Inputs),
+			sup := &supervisor{
+				volume: serve.NewVolume(r.pod.Data, mounts(r.pod.Inputs)), mounts: mounts(r.pod.Inputs),
 				options: crawl.Options{Logger: r.pod.Logger}, log: r.pod.Logger, shard: &api.CrawlShard{Spec: r.spec("/later")},
 			}
-			defer func() { r.check(l.stopEngine()) }()
-			apply := func() { r.check(l.applySpec(t.Context())) }
-			l.shard.Generation = 1
+			defer func() { r.check(sup.stopEngine()) }()
+			apply := func() { r.check(sup.applySpec(t.Context())) }
+			sup.shard.Generation = 1
 			apply()
 
-			spec := &l.shard.Spec
-			l.shard.Generation, spec.Suspend = 2, test.suspend
+			spec := &sup.shard.Spec
+			sup.shard.Generation, spec.Suspend = 2, test.suspend
 			spec.ConfigMapDigests = []api.ConfigMapDigest{{ConfigMapKey: api.ConfigMapKey{Name: "gone", Key: "urls.txt"}}}
 			apply()
-			l.waitingSince = l.waitingSince.Add(-test.waited)
+			sup.waitingSince = sup.waitingSince.Add(-test.waited)
 			apply()
-			if stopped := l.engine == nil; stopped != test.stops || (l.status.Activity == api.Paused) != test.suspend {
-				t.Fatalf("stopped: %t, status: %+v", stopped, l.status)
+			if stopped := sup.engine == nil; stopped != test.stops || (sup.status.Activity == api.Paused) != test.suspend {
+				t.Fatalf("stopped: %t, status: %+v", stopped, sup.status)
 			}
 
-			l.shard.Generation, spec.Suspend, spec.ConfigMapDigests = 3, false, nil
+			sup.shard.Generation, spec.Suspend, spec.ConfigMapDigests = 3, false, nil
 			apply()
-			if l.engine == nil || l.status.ObservedGeneration != 3 || len(l.status.Faults) > 0 {
-				t.Errorf("with nothing lacking, status is %+v", l.status)
+			if sup.engine == nil || sup.status.ObservedGeneration != 3 || len(sup.status.Faults) > 0 {
+				t.Errorf("with nothing missing, status is %+v", sup.status)
 			}
 		})
 	}

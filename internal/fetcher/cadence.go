@@ -7,11 +7,11 @@ import (
 )
 
 const (
-	leastGap    = 300 * time.Millisecond
+	minWriteGap = 300 * time.Millisecond
 	maxRetryGap = 2 * time.Second
 )
 
-// cadence says when to look for news and write them to status.
+// cadence says when status is next written.
 type cadence struct {
 	start, last time.Time
 	// urgent is set by a change that the manager acts on, and cleared once status is current.
@@ -23,9 +23,9 @@ type cadence struct {
 func (c *cadence) due() time.Time {
 	switch {
 	case c.failures > 0:
-		return c.last.Add(min(leastGap*time.Duration(c.failures), maxRetryGap))
+		return c.last.Add(min(minWriteGap*time.Duration(c.failures), maxRetryGap))
 	case c.urgent:
-		return c.last.Add(leastGap)
+		return c.last.Add(minWriteGap)
 	}
 	return c.last.Add(status.Cadence(c.last.Sub(c.start)))
 }

@@ -1,4 +1,5 @@
-// Package fetcher is the fetcher: it follows one CrawlShard's spec, reports in its status, and serves its volume.
+// Package fetcher is the program in a fetcher pod: it follows one CrawlShard's spec, reports in its status, and
+// serves its volume.
 package fetcher
 
 import (
@@ -37,17 +38,17 @@ func (p Pod) Follow(ctx context.Context, config *rest.Config, namespace, name st
 	if err != nil {
 		return api.Progress{}, err
 	}
-	l := &link{
+	s := &supervisor{
 		client:  client,
-		inputs:  inputs(p.Inputs),
+		mounts:  mounts(p.Inputs),
 		options: crawl.Options{MemoryLimit: p.MemoryLimit, Logger: p.Logger},
 		log:     p.Logger,
 	}
 	err = p.serving(ctx, func(volume *serve.Volume) error {
-		l.volume = volume
-		return l.run(ctx, name)
+		s.volume = volume
+		return s.run(ctx, name)
 	})
-	return l.status.Progress, err
+	return s.status.Progress, err
 }
 
 // ServeOnly serves the volume for the given time, or until ctx ends.
@@ -67,7 +68,7 @@ func (p Pod) serving(ctx context.Context, work func(*serve.Volume) error) error 
 	if err != nil {
 		return err
 	}
-	volume := serve.NewVolume(p.Data, inputs(p.Inputs))
+	volume := serve.NewVolume(p.Data, mounts(p.Inputs))
 	server := serve.NewServer(volume)
 	server.ErrorLog = slog.NewLogLogger(p.Logger.Handler(), slog.LevelError)
 	go func() {

@@ -41,17 +41,17 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
-// rig is a shard, its site and its volume, with a gate in front of the API server.
+// rig is a shard, its site and its volume, with a proxy in front of the API server.
 type rig struct {
 	*testing.T
 
-	client *kube.Client
-	name   string
-	pod    Pod
-	site   string
-	gate   *httptest.Server
-	// away makes the API server unreachable for the fetcher, and patches counts its writes.
-	away    atomic.Bool
+	client   *kube.Client
+	name     string
+	pod      Pod
+	site     string
+	apiProxy *httptest.Server
+	// apiDown makes the API server unreachable for the fetcher, and patches counts its writes.
+	apiDown atomic.Bool
 	patches atomic.Int64
 	// slow is closed to let the site answer /slow.
 	slow chan struct{}
@@ -78,17 +78,17 @@ func newRig(t *testing.T) *rig {
 	proxy.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
 	proxy.Transport, err = rest.TransportFor(admin)
 	r.check(err)
-	r.gate = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+	r.apiProxy = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		if req.Method == http.MethodPatch {
 			r.patches.Add(1)
 		}
-		if r.away.Load() {
+		if r.apiDown.Load() {
 			w.WriteHeader(http.StatusBadGateway)
 			return
 		}
 		proxy.ServeHTTP(w, req)
 	}))
-	t.Cleanup(r.gate.Close)
+	t.Cleanup(r.apiProxy.Close)
 	return r
 }
 
@@ -210,7 +210,7 @@ func (r *rig) start() *fetcher {
 	f := &fetcher{rig: r, terminate: cancel}
 	go func() {
 		defer f.exited.Store(true)
-		_, f.err = r.pod.Follow(ctx, &rest.Config{Host: r.gate.URL}, metav1.NamespaceDefault, r.name)
+		_, f.err = r.pod.Follow(ctx, &rest.Config{Host: r.apiProxy.URL}, metav1.NamespaceDefault, r.name)
 	}()
 	r.Cleanup(func() { r.await("the fetcher has exited", f.exited.Load) })
 	return f

@@ -22,63 +22,63 @@ const (
 	lastWriteTimeout = 10 * time.Second
 )
 
-// refresh brings l.status up to date with the engine, if one is open.
-func (l *link) refresh() error {
-	if l.engine == nil {
+// refresh brings s.status up to date with the engine, if one is open.
+func (s *supervisor) refresh() error {
+	if s.engine == nil {
 		return nil
 	}
-	progress, err := l.engine.Readout().Progress()
+	progress, err := s.engine.Readout().Progress()
 	if err != nil {
 		return fmt.Errorf("reading progress: %w", err)
 	}
-	if progress.Activity != l.status.Activity {
-		l.log.Info("activity", "activity", progress.Activity, "run", progress.Run, "counts", progress.Counts)
+	if progress.Activity != s.status.Activity {
+		s.log.Info("activity", "activity", progress.Activity, "run", progress.Run, "counts", progress.Counts)
 	}
-	l.status.Progress = progress
+	s.status.Progress = progress
 	return nil
 }
 
 // report writes status if that is due. A write that fails is no error: the crawl goes on, and it is tried again.
-func (l *link) report(ctx context.Context) error {
-	if time.Now().Before(l.cadence.due()) {
+func (s *supervisor) report(ctx context.Context) error {
+	if time.Now().Before(s.cadence.due()) {
 		return nil
 	}
-	if err := l.refresh(); err != nil {
+	if err := s.refresh(); err != nil {
 		return err
 	}
-	if err := l.write(ctx); err != nil {
-		if l.cadence.failures == 0 && ctx.Err() == nil {
-			l.log.Warn("cannot write status; trying again", "error", err)
+	if err := s.write(ctx); err != nil {
+		if s.cadence.failures == 0 && ctx.Err() == nil {
+			s.log.Warn("cannot write status; trying again", "error", err)
 		}
-		l.cadence.failed(time.Now())
+		s.cadence.failed(time.Now())
 		return nil
 	}
-	l.cadence.wrote(time.Now())
+	s.cadence.wrote(time.Now())
 	return nil
 }
 
 // reportLast makes a bounded effort to write status on the way out.
-func (l *link) reportLast(ctx context.Context) {
+func (s *supervisor) reportLast(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastWriteTimeout)
 	defer cancel()
-	for err := l.write(ctx); err != nil; err = l.write(ctx) {
+	for err := s.write(ctx); err != nil; err = s.write(ctx) {
 		// When a job is deleted, the pod's rights go with it.
 		if ctx.Err() != nil || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
-			l.log.Warn("leaving the last status to the next pod", "error", err)
+			s.log.Warn("leaving the last status to the next pod", "error", err)
 			return
 		}
-		time.Sleep(leastGap)
+		time.Sleep(minWriteGap)
 	}
 }
 
-// write sends l.status unless the API server has it. It replaces status whole, which clears what went away.
-func (l *link) write(ctx context.Context) error {
-	status, err := json.Marshal(l.withWait(l.status, time.Now()))
-	if err != nil || bytes.Equal(status, l.accepted) {
+// write sends s.status unless the API server has it. It replaces status whole, which clears fields that are no longer set.
+func (s *supervisor) write(ctx context.Context) error {
+	status, err := json.Marshal(s.withWaitHold(s.status, time.Now()))
+	if err != nil || bytes.Equal(status, s.stored) {
 		return err
 	}
 	patch, err := json.Marshal([]kube.Op{
-		{Op: "test", Path: "/metadata/uid", Value: l.shard.UID},
+		{Op: "test", Path: "/metadata/uid", Value: s.shard.UID},
 		{Op: "add", Path: "/status", Value: json.RawMessage(status)},
 	})
 	if err != nil {
@@ -86,22 +86,22 @@ func (l *link) write(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	l.accepted = nil // A write whose answer is lost may still have been stored.
-	shard, err := l.client.Shards.Patch(ctx, l.shard.Name, types.JSONPatchType, patch, metav1.PatchOptions{}, "status")
+	s.stored = nil // A write whose answer is lost may still have been stored.
+	shard, err := s.client.Shards.Patch(ctx, s.shard.Name, types.JSONPatchType, patch, metav1.PatchOptions{}, "status")
 	if err != nil {
 		return err
 	}
-	l.shard, l.accepted = shard, status
+	s.shard, s.stored = shard, status
 	return nil
 }
 
 // volumeLost is the status of a run whose ledger is gone. It keeps the ledger's ID, so every later pod agrees.
-func (l *link) volumeLost(last api.Progress) api.Progress {
+func (s *supervisor) volumeLost(last api.Progress) api.Progress {
 	last.Activity, last.PagesPerMinute, last.NextAttemptTime, last.Holds = api.Finished, 0, nil, nil
 	last.Faults = []api.Notice{{
 		Reason: api.FaultVolumeLost,
 		Message: fmt.Sprintf("The volume no longer holds run %d: it was replaced or emptied. Start a new run with %s.",
-			last.Run, status.JobTarget(l.shard.Spec.JobName, l.shard.Namespace).Command("rerun")),
+			last.Run, status.JobTarget(s.shard.Spec.JobName, s.shard.Namespace).Command("rerun")),
 	}}
 	return last
 }

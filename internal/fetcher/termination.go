@@ -36,13 +36,13 @@ func summary(p api.Progress, crash error) []string {
 	if p.Run == 0 {
 		return nil
 	}
-	standing := string(p.Activity)
+	activity := string(p.Activity)
 	if p.NextAttemptTime != nil {
-		standing += " until " + p.NextAttemptTime.UTC().Format(time.RFC3339)
+		activity += " until " + p.NextAttemptTime.UTC().Format(time.RFC3339)
 	}
 	c := p.Counts
 	lines := []string{
-		fmt.Sprintf("Run %d is %s, after %d attempts at %d URLs.", p.Run, standing, c.Attempts, c.Total),
+		fmt.Sprintf("Run %d is %s, after %d attempts at %d URLs.", p.Run, activity, c.Attempts, c.Total),
 		fmt.Sprintf("%d succeeded, %d gone, %d skipped, %d dead-lettered, %d retrying, %d pending.",
 			c.Succeeded, c.Gone, c.Skipped, c.DeadLettered, c.Retrying, c.Pending),
 	}

@@ -25,18 +25,18 @@ const (
 
 var errDeleted = errors.New("the CrawlShard was deleted")
 
-// A sighting is a version of the shard, or why there is none.
-type sighting struct {
+// A watchEvent is a version of the shard, or the error that kept it from being read.
+type watchEvent struct {
 	shard *api.CrawlShard
 	err   error
 }
 
 // watchShard reports every version of the shard, and every failure to watch it, until ctx ends.
-func watchShard(ctx context.Context, client *kube.Client, name string, log *slog.Logger) <-chan sighting {
-	sightings := make(chan sighting)
-	report := func(s sighting) {
+func watchShard(ctx context.Context, client *kube.Client, name string, log *slog.Logger) <-chan watchEvent {
+	events := make(chan watchEvent)
+	report := func(event watchEvent) {
 		select {
-		case sightings <- s:
+		case events <- event:
 		case <-ctx.Done():
 		}
 	}
@@ -45,13 +45,13 @@ func watchShard(ctx context.Context, client *kube.Client, name string, log *slog
 		for {
 			err := watchOnce(ctx, client, name, func(shard *api.CrawlShard) {
 				pause = firstWatchPause
-				report(sighting{shard: shard})
+				report(watchEvent{shard: shard})
 			})
 			if err != nil && ctx.Err() == nil {
 				if pause == firstWatchPause && !errors.Is(err, errDeleted) {
 					log.Warn("cannot watch the shard; trying again", "error", err)
 				}
-				report(sighting{err: err})
+				report(watchEvent{err: err})
 			}
 			select {
 			case <-ctx.Done():
@@ -61,7 +61,7 @@ func watchShard(ctx context.Context, client *kube.Client, name string, log *slog
 			}
 		}
 	}()
-	return sightings
+	return events
 }
 
 func watchOnce(ctx context.Context, client *kube.Client, name string, seen func(*api.CrawlShard)) error {

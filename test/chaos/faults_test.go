@@ -65,8 +65,8 @@ func testFaults(r *rig) {
 		m.pages, m.width, grace = 300, 5, time.Second
 	}
 	r.Apply(stormPolicy)
-	m.run(m.deal())
-	m.calm()
+	m.run(m.shuffledFaults())
+	m.endFaults()
 	var total tally
 	for _, c := range m.all {
 		r.audit(c, grace, &total)
@@ -74,37 +74,37 @@ func testFaults(r *rig) {
 	r.t.Logf("%d crawls: %+v", len(m.all), total)
 }
 
-// deal returns every fault to inflict, shuffled.
-func (m *monkey) deal() []fault {
-	var deck []fault
+// shuffledFaults returns every fault to inflict, shuffled.
+func (m *monkey) shuffledFaults() []fault {
+	var queue []fault
 	for _, f := range faults {
 		n := f.short
 		if *long {
 			n = f.long
 		}
 		m.t.Logf("%d %s", n, f.name)
-		deck = append(deck, slices.Repeat([]fault{f}, n)...)
+		queue = append(queue, slices.Repeat([]fault{f}, n)...)
 	}
-	m.random.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
-	return deck
+	m.random.Shuffle(len(queue), func(i, j int) { queue[i], queue[j] = queue[j], queue[i] })
+	return queue
 }
 
-func (m *monkey) run(deck []fault) {
+func (m *monkey) run(queue []fault) {
 	defer m.awaitAPI() // The stack cannot stop while its API server is starting.
-	for i, f := range deck {
+	for i, f := range queue {
 		if i%50 == 49 {
-			m.t.Logf("%s: fault %d of %d", clock(time.Now()), i+1, len(deck))
+			m.t.Logf("%s: fault %d of %d", clock(time.Now()), i+1, len(queue))
 		}
 		m.Eventually("there is an occasion for one of the "+f.name, func() bool {
 			time.Sleep(m.upTo(time.Second))
-			m.tend()
+			m.maintain()
 			return slices.ContainsFunc(m.random.Perm(len(m.active)), func(i int) bool { return f.inflict(m, m.active[i]) })
 		})
 	}
 }
 
-// tend ends the faults whose time is up, and replaces the crawls that have succeeded.
-func (m *monkey) tend() {
+// maintain ends the faults whose time is up, and replaces the crawls that have succeeded.
+func (m *monkey) maintain() {
 	if m.outage != nil && len(m.outage) == 0 {
 		return
 	}
@@ -144,8 +144,8 @@ func (m *monkey) succeeded(c *crawl) bool {
 	return !m.list(c, len(c.urls))
 }
 
-// calm ends every fault, and waits for every crawl.
-func (m *monkey) calm() {
+// endFaults ends every fault, and waits for every crawl.
+func (m *monkey) endFaults() {
 	for _, u := range m.undos {
 		m.must(u.do())
 	}

@@ -22,7 +22,7 @@ import (
 )
 
 // Every failure is retried at once and often, so that histories are full.
-const hastyJob = `
+const fastRetryJob = `
 apiVersion: crawloperator.dev/v1alpha1
 kind: RetryPolicy
 metadata: {name: default}
@@ -51,7 +51,7 @@ func (r *rig) crawlRows(rows []string, shards int) harness.Job {
 	r.must(r.client.Create(r.t.Context(), &corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{Name: "list"}, Data: map[string]string{"rows": strings.Join(rows, "\n")},
 	}))
-	r.Apply(hastyJob, shards)
+	r.Apply(fastRetryJob, shards)
 	job := r.Job("odd")
 	job.WaitFor(api.ConditionFailed)
 	var stored struct{ Status json.RawMessage }
@@ -80,17 +80,17 @@ func testLongURLs(r *rig) {
 }
 
 var (
-	// quietPieces may stand in a header's value, and loudPieces may not.
-	quietPieces = []string{"\u009b2J", "\x9b2J", "\u202e", "\u2066", "\u0085", "\xff\xfe", "\xed\xa0\x80", "%s%n", "%1b%5b2J", `"'\`, "&#27;[2J", "é", " "}
-	loudPieces  = []string{"\x1b[2J", "\x1b]0;title\a", "\x00", "\r", "\b", "\x7f", "\n"}
+	// headerSafePieces may stand in a header's value, and controlPieces may not.
+	headerSafePieces = []string{"\u009b2J", "\x9b2J", "\u202e", "\u2066", "\u0085", "\xff\xfe", "\xed\xa0\x80", "%s%n", "%1b%5b2J", `"'\`, "&#27;[2J", "é", " "}
+	controlPieces    = []string{"\x1b[2J", "\x1b]0;title\a", "\x00", "\r", "\b", "\x7f", "\n"}
 )
 
 func oddText(random *rand.Rand) string {
 	var text strings.Builder
 	for range 1 + random.IntN(6) {
-		from := quietPieces
+		from := headerSafePieces
 		if random.IntN(6) == 0 {
-			from = loudPieces
+			from = controlPieces
 		}
 		text.WriteString(from[random.IntN(len(from))])
 	}
@@ -141,7 +141,7 @@ func testOddSites(r *rig) {
 		if i%20 == 0 {
 			address = "odd:" + address
 		}
-		row, err := json.Marshal(map[string]any{"url": address, "meta": map[string]string{"k" + loudPieces[i%2]: oddText(random)}})
+		row, err := json.Marshal(map[string]any{"url": address, "meta": map[string]string{"k" + controlPieces[i%2]: oddText(random)}})
 		r.must(err)
 		rows = append(rows, string(row))
 	}
@@ -151,22 +151,22 @@ func testOddSites(r *rig) {
 		"crawl urls odd -o wide", "crawl urls odd -o json", "crawl results odd", "crawl results odd -o csv",
 	}
 	for _, command := range commands {
-		r.expectCalmTerminal(strings.Fields(command)...)
+		r.expectNoControlCodes(strings.Fields(command)...)
 	}
 	explained := map[string]bool{}
 	for _, o := range job.URLs() {
 		if !explained[o.Reason] && (*long || o.Category == api.ParseStructural) && strings.HasPrefix(o.URL, server.URL) {
 			explained[o.Reason] = true
-			r.expectCalmTerminal("crawl", "explain", "odd", o.URL)
+			r.expectNoControlCodes("crawl", "explain", "odd", o.URL)
 			if o.Category == api.ParseStructural {
-				r.expectCalmTerminal("crawl", "explain", "odd", o.URL, "--body")
+				r.expectNoControlCodes("crawl", "explain", "odd", o.URL, "--body")
 			}
 		}
 	}
 	r.t.Logf("explained %v", explained)
 }
 
-func (r *rig) expectCalmTerminal(args ...string) {
+func (r *rig) expectNoControlCodes(args ...string) {
 	cmd := r.stack.Command(r.t.Context(), append(args, "--namespace="+r.Name)...)
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 50, Cols: 200})
 	r.must(err)

@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
 
-// patience is long because test packages start their control planes side by side, often on few cores.
-const patience = 3 * time.Minute
+// startTimeout is long because test packages start their control planes side by side, often on few cores.
+const startTimeout = 3 * time.Minute
 
 // ControlPlane is a running API server.
 type ControlPlane struct {
@@ -44,9 +44,9 @@ func Start() (*ControlPlane, error) {
 		UseExistingCluster:       new(false),
 		CRDDirectoryPaths:        []string{filepath.Join(root, "config", "crd", "bases")},
 		ErrorIfCRDPathMissing:    true,
-		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: patience},
-		ControlPlaneStartTimeout: patience,
-		ControlPlaneStopTimeout:  patience,
+		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: startTimeout},
+		ControlPlaneStartTimeout: startTimeout,
+		ControlPlaneStopTimeout:  startTimeout,
 	}
 	// In a folder of envtest's own, the keys would not outlast a restart.
 	server := env.ControlPlane.GetAPIServer()

@@ -71,14 +71,14 @@ func (f fixture) awaitRetryOfPageAfter(start time.Time) (retried time.Time) {
 func TestRedriveFetchesTheDeadLettersThatMatchOnce(t *testing.T) {
 	t.Parallel()
 	f := setUp(t)
-	mend := f.site.Add(
+	removeRule := f.site.Add(
 		site.Rule{Path: "/forbidden/*", Replies: []site.Reply{{Status: http.StatusForbidden}}},
 		site.Rule{Path: "/bad/*", Replies: []site.Reply{{Status: http.StatusBadRequest}}})
 	urls := slices.Concat(f.pages("/good/", 5), f.pages("/forbidden/", 4), f.pages("/bad/", 3))
 	job := f.crawl("shop", urls)
 	job.WaitFor(api.ConditionFailed)
 	job.WaitForNoPod()
-	mend()
+	removeRule()
 
 	t.Log("by the plugin")
 	f.Kubectl("crawl", "redrive", "shop", "--category=Blocked")

@@ -12,10 +12,10 @@ const (
 	// headroom is the garbage that may gather between two collections. A crawl keeps a few megabytes and discards
 	// hundreds a second, so at Go's default of "as much again as is live" it would do little but collect.
 	headroom = 32 << 20
-	// leastHeap is the heap below which the runtime scales its goal from this figure instead.
-	leastHeap = 4 << 20
-	// leastPercent is the garbage that any heap may gather, as a share of its size.
-	leastPercent = 25
+	// minHeap is the heap below which the runtime scales its goal from this figure instead.
+	minHeap = 4 << 20
+	// minPercent is the garbage that any heap may gather, as a share of its size.
+	minPercent = 25
 	// limitPercent leaves room under a container's limit for the program's text and the kernel's buffers.
 	limitPercent = 80
 )
@@ -31,8 +31,8 @@ func Tune(limit int64) {
 	}
 }
 
-// pace runs again after each collection. A collection costs in proportion to the heap that holds pointers, which the
-// ledger's caches and the bodies do not, so they earn little room for garbage.
+// pace runs again after each collection. It allows as much garbage as there is heap with pointers, since scanning that
+// is what a collection costs. The ledger's caches and the bodies hold no pointers, so they add little to the allowance.
 func pace() {
 	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
 	metrics.Read(heap)
@@ -41,5 +41,5 @@ func pace() {
 }
 
 func gcPercent(live, withPointers uint64) int {
-	return int(max(leastPercent, 100*max(headroom, min(withPointers, live))/max(live, leastHeap)))
+	return int(max(minPercent, 100*max(headroom, min(withPointers, live))/max(live, minHeap)))
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/google/cel-go/common/ast"
 )
 
-// The checker spells types out again and again, so a condition must not build large ones. Each container deepens a
+// CEL's type checker copies types many times, so a condition must not build large ones. Each container deepens a
 // type, and a key that is not constant, as in {x: x}, can double it.
 const maxContainers = 8
 
@@ -22,8 +22,8 @@ var (
 		"constants; type() counts as one, and map() and filter() as two")
 )
 
-// CEL pays for a condition, in which any constant text may be a pattern. Faults of syntax are left to its compiler.
-func (b *Meter) CEL(source string) error {
+// CEL adds the cost of a condition, in which any constant text may be a pattern. Syntax errors are left to its compiler.
+func (m *Meter) CEL(source string) error {
 	env, err := celParser()
 	if err != nil {
 		return err
@@ -36,7 +36,7 @@ func (b *Meter) CEL(source string) error {
 	ast.PreOrderVisit(parsed.NativeRep().Expr(), ast.NewExprVisitor(func(e ast.Expr) {
 		switch kind := e.Kind(); {
 		case kind == ast.LiteralKind:
-			err = cmp.Or(err, b.Pattern(constantText(e)))
+			err = cmp.Or(err, m.Pattern(constantText(e)))
 		case kind == ast.MapKind:
 			keys, values := entries(e)
 			if len(keys) > 0 && !constants(keys) {

@@ -1,4 +1,4 @@
-// Package safetext makes words from users and sites safe to show, and to put in JSON.
+// Package safetext makes text from users and sites safe to show, and to put in JSON.
 package safetext
 
 import (

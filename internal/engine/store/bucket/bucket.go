@@ -39,7 +39,7 @@ func Open(ctx context.Context, secretName string, secret map[string][]byte) (*Bu
 	b := &Bucket{secrets: secretValues(secret), stallTimeout: stallTimeout}
 	// The SDKs keep this context for fetching tokens long after Open returns.
 	if err := b.open(context.WithoutCancel(ctx), secret); err != nil {
-		return nil, fmt.Errorf("bucket Secret %s: %s", secretName, b.clean(err.Error()))
+		return nil, fmt.Errorf("bucket Secret %s: %s", secretName, b.redact(err.Error()))
 	}
 	return b, nil
 }
@@ -69,14 +69,14 @@ func (b *Bucket) Read(ctx context.Context, key string) (io.ReadCloser, error) {
 
 // ReadFrom is Read from an offset within the object.
 func (b *Bucket) ReadFrom(ctx context.Context, key string, offset int64) (io.ReadCloser, error) {
-	dog := watch(ctx, b.stallTimeout)
-	body, err := b.newReader(dog.ctx, key, offset)
+	stall := watch(ctx, b.stallTimeout)
+	body, err := b.newReader(stall.ctx, key, offset)
 	if err != nil {
-		defer dog.stop()
-		return nil, b.explain(dog.ctx, "reading", key, err)
+		defer stall.stop()
+		return nil, b.explain(stall.ctx, "reading", key, err)
 	}
-	dog.rest()
-	return &objectReader{bucket: b, key: key, body: body, dog: dog}, nil
+	stall.pause()
+	return &objectReader{bucket: b, key: key, body: body, stall: stall}, nil
 }
 
 // newReader recovers because the Azure driver panics on a 200 that lacks a blob's headers, as a proxy's page does.
@@ -93,22 +93,22 @@ func (b *Bucket) newReader(ctx context.Context, key string, offset int64) (body 
 func (b *Bucket) Write(ctx context.Context, key, contentType string, content io.Reader) error {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	dog := watch(ctx, b.stallTimeout)
-	defer dog.stop()
+	stall := watch(ctx, b.stallTimeout)
+	defer stall.stop()
 	options := &blob.WriterOptions{ContentType: contentType, BufferSize: partSize, MaxConcurrency: 2}
-	w, err := b.blobs.NewWriter(dog.ctx, key, options)
+	w, err := b.blobs.NewWriter(stall.ctx, key, options)
 	if err != nil {
-		return b.explain(dog.ctx, "writing", key, err)
+		return b.explain(stall.ctx, "writing", key, err)
 	}
 	if _, err := io.Copy(w, content); err != nil {
-		f := b.explain(dog.ctx, "writing", key, err)
+		f := b.explain(stall.ctx, "writing", key, err)
 		// Closing a writer whose context is live would publish the part written so far.
-		dog.stop()
+		stall.stop()
 		_ = w.Close()
 		return f
 	}
 	if err := w.Close(); err != nil {
-		return b.explain(dog.ctx, "writing", key, err)
+		return b.explain(stall.ctx, "writing", key, err)
 	}
 	return nil
 }
@@ -123,24 +123,24 @@ type objectReader struct {
 	bucket *Bucket
 	key    string
 	body   io.ReadCloser
-	dog    *watchdog
+	stall  *watchdog
 }
 
 // Read counts only its own wait as a stall, since a caller may take long between reads.
 func (r *objectReader) Read(p []byte) (int, error) {
-	r.dog.feed()
+	r.stall.reset()
 	n, err := r.body.Read(p)
-	r.dog.rest()
+	r.stall.pause()
 	switch {
 	case err == nil:
 		return n, nil
 	case failure.AtEnd(err):
 		return n, io.EOF
 	}
-	return n, r.bucket.explain(r.dog.ctx, "reading", r.key, err)
+	return n, r.bucket.explain(r.stall.ctx, "reading", r.key, err)
 }
 
 func (r *objectReader) Close() error {
-	defer r.dog.stop()
+	defer r.stall.stop()
 	return r.body.Close()
 }

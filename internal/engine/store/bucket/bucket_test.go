@@ -279,7 +279,7 @@ func TestSecretSavedWithByteOrderMarks(t *testing.T) {
 		t.Errorf("the server saw %q; error %v", seen, err)
 	}
 	b.secrets = append(b.secrets, secretValues(secretOf(sasKey, "\ufeff?sig=a-signature\r\n"))...)
-	if got := b.clean(testKey + " a-signature"); got != "[hidden] [hidden]" {
+	if got := b.redact(testKey + " a-signature"); got != "[hidden] [hidden]" {
 		t.Errorf("a message keeps %q", got)
 	}
 }

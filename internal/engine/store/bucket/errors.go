@@ -33,7 +33,7 @@ const (
 
 // explain gives a store's status and error code but not its message, which may repeat what was sent.
 func (b *Bucket) explain(ctx context.Context, verb, key string, err error) *failure.Failure {
-	status, code := answer(err)
+	status, code := httpStatus(err)
 	cause := strings.TrimSpace(fmt.Sprintf("the store answered %d %s", status, code))
 	category, reason := api.Network, Unavailable
 	switch {
@@ -51,12 +51,12 @@ func (b *Bucket) explain(ctx context.Context, verb, key string, err error) *fail
 		}
 		cause = err.Error()
 	}
-	return failure.New(category, reason, "%s %s/%s: %s", verb, b.name, safetext.Line(key, 256), b.clean(cause))
+	return failure.New(category, reason, "%s %s/%s: %s", verb, b.name, safetext.Line(key, 256), b.redact(cause))
 }
 
-// answer returns the HTTP status and error code behind err, or 0 if the store gave none. gocloud.dev's own codes
+// httpStatus returns the HTTP status and error code behind err, or 0 if the store gave none. gocloud.dev's own codes
 // will not do: they call a refusal by GCS and a failed DNS look-up of Azure "not found".
-func answer(err error) (status int, code string) {
+func httpStatus(err error) (status int, code string) {
 	if e, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && e.Response != nil && e.Response.Response != nil {
 		if coded, ok := errors.AsType[smithy.APIError](err); ok {
 			code = coded.ErrorCode()
@@ -94,9 +94,9 @@ func secretValues(secret map[string][]byte) []string {
 	return append(values, sas.Get("sig"), url.QueryEscape(sas.Get("sig")))
 }
 
-// clean returns message as one line without the Secret's keys.
-func (b *Bucket) clean(message string) string {
-	// A shorter value is no key of any store, and hiding it would take ordinary words apart.
+// redact returns message as one line without the Secret's keys.
+func (b *Bucket) redact(message string) string {
+	// No store has shorter keys, and hiding a short value would also hide parts of ordinary words.
 	const shortestKey = 8
 	for _, value := range b.secrets {
 		if len(value) >= shortestKey {

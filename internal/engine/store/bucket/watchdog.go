@@ -10,7 +10,7 @@ import (
 
 var errStalled = errors.New("the store stopped answering")
 
-// watchdog cancels its context when it has not been fed for a while.
+// watchdog cancels its context unless it is reset within its timeout.
 type watchdog struct {
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
@@ -27,34 +27,34 @@ func watch(ctx context.Context, timeout time.Duration) *watchdog {
 	return w
 }
 
-func (w *watchdog) feed() { w.timer.Reset(w.timeout) }
-func (w *watchdog) rest() { w.timer.Stop() }
+func (w *watchdog) reset() { w.timer.Reset(w.timeout) }
+func (w *watchdog) pause() { w.timer.Stop() }
 
 func (w *watchdog) stop() {
-	w.rest()
+	w.pause()
 	w.cancel(nil)
 }
 
-// watchedTransport feeds a call's watchdog as a request's body goes out. The SDKs read megabytes ahead, so
-// watching their input would take a slow link for a dead one.
+// watchedTransport resets a call's watchdog as a request's body goes out. The SDKs read megabytes ahead, so
+// watching their input would mistake a slow connection for a dead one.
 type watchedTransport struct {
 	*http.Transport
 }
 
 func (t watchedTransport) RoundTrip(r *http.Request) (*http.Response, error) {
-	if dog, ok := r.Context().Value(watchdogKey{}).(*watchdog); ok && r.Body != nil && r.Body != http.NoBody {
+	if stall, ok := r.Context().Value(watchdogKey{}).(*watchdog); ok && r.Body != nil && r.Body != http.NoBody {
 		r = r.Clone(r.Context())
-		r.Body = watchedBody{r.Body, dog}
+		r.Body = watchedBody{r.Body, stall}
 	}
 	return t.Transport.RoundTrip(r)
 }
 
 type watchedBody struct {
 	io.ReadCloser
-	dog *watchdog
+	stall *watchdog
 }
 
 func (b watchedBody) Read(p []byte) (int, error) {
-	b.dog.feed()
+	b.stall.reset()
 	return b.ReadCloser.Read(p)
 }

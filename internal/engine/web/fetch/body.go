@@ -18,7 +18,7 @@ const (
 	headOnlyBytes = 64 << 10
 	// startTimeout bounds the wait for a body that the outcome does not depend on.
 	startTimeout = 5 * time.Second
-	// growth is the factor by which the claim of a body of unknown size is raised.
+	// growth is the factor by which the reservation of a body of unknown size is raised.
 	growth = 4
 	// usualRatio is more than most pages shrink by being compressed.
 	usualRatio = 10
@@ -71,7 +71,7 @@ func (x *exchange) readWhole() *failure.Failure {
 	err := x.download(limit, forDecoded)
 	x.end()
 	if err == nil && len(codings) > 0 && len(r.buffer.data) > 0 {
-		err = x.unpack(codings)
+		err = x.decompress(codings)
 		// Every coding marks its own end.
 		r.Delimited = true
 	}
@@ -79,7 +79,7 @@ func (x *exchange) readWhole() *failure.Failure {
 		return x.bodyFailure(err)
 	}
 	r.Body = r.buffer.data
-	r.claim.shrink(int64(cap(r.Body)))
+	r.reservation.shrink(int64(cap(r.Body)))
 	return nil
 }
 
@@ -101,7 +101,7 @@ func (x *exchange) download(limit, extra int64) error {
 	for ; ; size = min(growth*size, limit) {
 		if size > smallBody {
 			left := x.timeout.pause()
-			if err := x.settings.bodies.grow(x.caller, &x.response.claim, size, limit+extra); err != nil {
+			if err := x.settings.bodies.grow(x.caller, &x.response.reservation, size, limit+extra); err != nil {
 				return err
 			}
 			x.timeout.resume(left)
@@ -113,15 +113,15 @@ func (x *exchange) download(limit, extra int64) error {
 	}
 }
 
-// unpack replaces the response's buffer with its decoded form. It guesses the size, and starts again if it was more.
-func (x *exchange) unpack(codings coding.Stack) (err error) {
+// decompress replaces the response's buffer with its decoded form. It guesses the size, and starts again if it was more.
+func (x *exchange) decompress(codings coding.Stack) (err error) {
 	r, limit := x.response, x.settings.maxBody
-	raw, forRaw := r.buffer, r.claim.bytes
+	raw, forRaw := r.buffer, r.reservation.bytes
 	r.buffer = nil
 	defer raw.recycle()
 	for size := max(smallBody, usualRatio*int64(len(raw.data))); ; size *= growth {
 		size = min(size, limit)
-		if err := x.settings.bodies.grow(x.caller, &r.claim, forRaw+size, forRaw+limit); err != nil {
+		if err := x.settings.bodies.grow(x.caller, &r.reservation, forRaw+size, forRaw+limit); err != nil {
 			return err
 		}
 		if r.buffer, err = decode(codings, raw.data, size); !errors.Is(err, errOverLimit) || size == limit {
@@ -146,8 +146,8 @@ func decode(codings coding.Stack, raw []byte, limit int64) (*buffer, error) {
 
 func (x *exchange) bodyFailure(err error) *failure.Failure {
 	switch {
-	case x.broken != nil:
-		return x.broken
+	case x.readFailure != nil:
+		return x.readFailure
 	case errors.Is(err, errOverLimit):
 		return failure.New(v1alpha1.Permanent, failure.TooLarge, "the body is larger than request.maxBodySize, which is %s",
 			resource.NewQuantity(x.settings.maxBody, resource.BinarySI))

@@ -105,17 +105,17 @@ func TestFramingAndCodings(t *testing.T) {
 	for name, tc := range rows {
 		request := get(replying(t, tc.reply))
 		r, f := c.Do(t.Context(), request)
-		expect.Equal(t, name, verdict(f), tc.want)
+		expect.Equal(t, name, describe(f), tc.want)
 		expect.Equal(t, name+": body is right", string(r.Body) == tc.body, true)
 		expect.Equal(t, name+": status", r.Status, http.StatusOK)
 		expect.Equal(t, name+": delimited", r.Delimited, f == nil && name != "no framing" && name != "large")
 		r.Release()
 
 		body, f := readStream(t, c, request)
-		expect.Equal(t, name+" streamed", verdict(f), tc.want)
+		expect.Equal(t, name+" streamed", describe(f), tc.want)
 		expect.Equal(t, name+" streamed: body is right", f != nil || body == tc.body, true)
 	}
-	expect.Equal(t, "the budget is whole again", isFree(o.Bodies), true)
+	expect.Equal(t, "all body memory is free again", isFree(o.Bodies), true)
 }
 
 func TestSizeLimitAppliesAfterDecoding(t *testing.T) {
@@ -128,11 +128,11 @@ func TestSizeLimitAppliesAfterDecoding(t *testing.T) {
 		} {
 			for _, reply := range []string{encoded("identity", body), encoded("gzip", pack("gzip", body)), "HTTP/1.0 200 OK\r\n\r\n" + body} {
 				r, f := c.Do(t.Context(), get(replying(t, reply)))
-				expect.Equal(t, fmt.Sprintf("%d bytes under a limit of %d", len(body), limit), verdict(f), want)
+				expect.Equal(t, fmt.Sprintf("%d bytes under a limit of %d", len(body), limit), describe(f), want)
 				r.Release()
 			}
 		}
-		expect.Equal(t, "the budget is whole again", isFree(o.Bodies), true)
+		expect.Equal(t, "all body memory is free again", isFree(o.Bodies), true)
 	}
 }
 
@@ -152,7 +152,7 @@ func TestDrippingBodyEndsAtTheTimeout(t *testing.T) {
 		s, o := newSite(t, protocol, endless(http.StatusOK, 10*time.Millisecond)), options(nil)
 		o.Crawl.Request.Timeout.Duration = 200 * time.Millisecond
 		_, f := newClient(t, o).Do(t.Context(), get(s.URL))
-		expect.Equal(t, protocol, strings.TrimSuffix(verdict(f), " unsent"), "Network/Timeout")
+		expect.Equal(t, protocol, strings.TrimSuffix(describe(f), " unsent"), "Network/Timeout")
 		expect.Eventually(t, "the connection closed", func() bool { return s.open.Load() == 0 })
 	}
 }
@@ -210,7 +210,7 @@ func TestStreamTimesEachWaitAlone(t *testing.T) {
 	data, err := io.ReadAll(body)
 	errors.As(err, &f)
 	expect.Equal(t, "body", string(data), "late")
-	expect.Equal(t, "end", verdict(f), "Network/Timeout")
+	expect.Equal(t, "end", describe(f), "Network/Timeout")
 }
 
 func TestWrappedEOFIsNoEnd(t *testing.T) {

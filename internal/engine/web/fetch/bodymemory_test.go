@@ -30,9 +30,9 @@ func large(size int) http.HandlerFunc {
 }
 
 func TestManyLargeBodiesStayWithinTheBudget(t *testing.T) {
-	const size, budget = 1 << 20, 4 << 20
+	const size, limit = 1 << 20, 4 << 20
 	o := options(nil)
-	o.Bodies = NewBodyMemory(budget)
+	o.Bodies = NewBodyMemory(limit)
 	o.Crawl.Request.MaxBodySize.Set(size)
 	c := newClient(t, o)
 	urls := []string{newSite(t, plain, large(size)).URL, newSite(t, h2, large(size)).URL}
@@ -48,7 +48,7 @@ func TestManyLargeBodiesStayWithinTheBudget(t *testing.T) {
 	for i := range 60 {
 		wg.Go(func() {
 			r, f := c.Do(t.Context(), get(urls[i%2]+"/"+strconv.Itoa(i%3)))
-			expect.Equal(t, "result", verdict(f), "ok")
+			expect.Equal(t, "result", describe(f), "ok")
 			expect.Equal(t, "size", len(r.Body), size)
 			hold(size)
 			time.Sleep(10 * time.Millisecond)
@@ -57,12 +57,12 @@ func TestManyLargeBodiesStayWithinTheBudget(t *testing.T) {
 		})
 	}
 	wg.Wait()
-	if most > budget {
+	if most > limit {
 		t.Errorf("%d bytes were held at once", most)
 	}
 }
 
-func TestWaitingForTheBudget(t *testing.T) {
+func TestWaitingForBodyMemory(t *testing.T) {
 	const timeout = time.Second
 	s, o := newSite(t, plain, large(smallBody+1)), options(nil)
 	o.Bodies = NewBodyMemory(1000)
@@ -86,14 +86,16 @@ func TestWaitingForTheBudget(t *testing.T) {
 	<-released
 }
 
-func isFree(b *BodyMemory) bool { return b.stepwise.TryAcquire(b.half) && b.once.TryAcquire(b.half) }
+func isFree(b *BodyMemory) bool {
+	return b.incremental.TryAcquire(b.half) && b.upFront.TryAcquire(b.half)
+}
 
 func TestUnfinishedBodiesOfUnknownSizeDoNotHoldUpOthers(t *testing.T) {
 	o := options(nil)
 	o.Bodies, o.Crawl.Request.Timeout.Duration = NewBodyMemory(50<<20), time.Hour
 	c := newClient(t, o)
 	s := newSite(t, plain, large(smallBody+1))
-	// Ten claims of maxBodySize would be twice the budget.
+	// Ten reservations of maxBodySize would be twice the limit.
 	for range 10 {
 		x := c.newExchange(t.Context())
 		if f := x.begin(new(get(s.URL + "/1"))); f != nil {

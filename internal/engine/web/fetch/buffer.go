@@ -26,7 +26,7 @@ func (b *buffer) recycle() {
 	}
 }
 
-// reserve makes room for size bytes, and for the one more that it takes to see that they are all.
+// reserve makes room for size bytes, and for one more, since finding the end of the input takes a further read.
 func (b *buffer) reserve(size int64) {
 	if size >= int64(cap(b.data)) {
 		b.data = append(make([]byte, 0, size+1), b.data...)

@@ -53,11 +53,11 @@ type Request struct {
 	Avoid Exit
 	// CrossOrigin says that a site chose the URL and not the user, so sensitive headers are left out.
 	CrossOrigin bool
-	// HeadOnly says that only the status matters: the start of the body is read, and trouble with it is no failure.
+	// HeadOnly says that only the status matters: the start of the body is read, and a read error is ignored.
 	HeadOnly bool
 }
 
-// Response is what came of a Request. After a failure it has what is known.
+// Response is the result of a Request. After a failure, the fields that were known by then are set.
 type Response struct {
 	Status int
 	Proto  string
@@ -76,16 +76,16 @@ type Response struct {
 	// Authenticated says that the request carried credentials from a Secret.
 	Authenticated bool
 
-	buffer *buffer
-	claim  claim
-	lease  proxy.Lease
-	grant  *credential.Grant
+	buffer      *buffer
+	reservation reservation
+	lease       proxy.Lease
+	grant       *credential.Grant
 }
 
 // Release gives back the memory of Body, which must not be used afterwards. The other fields stay valid.
 func (r *Response) Release() {
 	r.buffer.recycle()
-	r.claim.shrink(0)
+	r.reservation.shrink(0)
 	r.Body, r.buffer = nil, nil
 }
 
@@ -127,14 +127,14 @@ func (c *Client) Close() {
 // HasProxies reports whether the job has proxies of its own.
 func (c *Client) HasProxies() bool { return len(c.settings.Load().proxies) > 0 }
 
-// RotateProxy reports that the site blocked the request or, if not blocked, that it failed on the way.
+// RotateProxy counts a failure against r's proxy: the site blocked the request or, if blocked is false, the network failed.
 func (c *Client) RotateProxy(r *Response, blocked bool) {
 	if r.lease.Address != nil {
 		c.proxies.Rotate(r.lease, blocked, r.SentAt, time.Now())
 	}
 }
 
-// Served reports that r was a good page.
+// Served records that r's proxy delivered a good page.
 func (c *Client) Served(r *Response) {
 	if r.lease.Address != nil {
 		c.proxies.Served(r.lease, r.SentAt)

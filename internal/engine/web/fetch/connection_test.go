@@ -124,7 +124,7 @@ func TestCancelingSaysWhetherTheRequestLeft(t *testing.T) {
 		c := newClient(t, options(nil))
 		for _, want := range []string{"Network/Canceled", "Network/Canceled unsent"} {
 			_, f := c.Do(ctx, post(s.URL))
-			expect.Equal(t, protocol, verdict(f), want)
+			expect.Equal(t, protocol, describe(f), want)
 		}
 		expect.Equal(t, "requests", len(s.seen()), 1)
 	}

@@ -50,13 +50,13 @@ type exchange struct {
 	settings *settings
 	response *Response
 	// caller ends when the caller gives up. The timeout's context also ends when the time runs out.
-	caller  context.Context
-	timeout timeout
-	conn    *conn.Conn
-	head    *http.Response
-	ending  conn.Ending
-	// broken is why the body could not be read from the network.
-	broken *failure.Failure
+	caller    context.Context
+	timeout   timeout
+	conn      *conn.Conn
+	head      *http.Response
+	bodyState conn.BodyState
+	// readFailure is why the body could not be read from the network.
+	readFailure *failure.Failure
 }
 
 func (c *Client) newExchange(ctx context.Context) *exchange {
@@ -167,9 +167,9 @@ func (x *exchange) Read(p []byte) (int, error) {
 	n, err := x.head.Body.Read(p)
 	switch {
 	case failure.AtEnd(err):
-		x.ending = conn.Finished
+		x.bodyState = conn.Finished
 	case err != nil:
-		x.ending, x.broken = conn.Broken, conn.BodyFailure(x.timeout.ctx, err)
+		x.bodyState, x.readFailure = conn.Broken, conn.BodyFailure(x.timeout.ctx, err)
 	}
 	return n, err
 }
@@ -179,12 +179,12 @@ func (x *exchange) end() {
 	if x.conn == nil {
 		return
 	}
-	if x.ending != conn.Finished {
+	if x.bodyState != conn.Finished {
 		// Closing an unfinished HTTP/2 body would otherwise wait for the peer.
 		x.timeout.stop()
 	}
 	_ = x.head.Body.Close()
-	x.settings.conns.Put(x.conn, x.ending)
+	x.settings.conns.Put(x.conn, x.bodyState)
 	x.timeout.stop()
 	x.conn = nil
 }

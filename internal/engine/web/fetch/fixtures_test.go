@@ -98,8 +98,8 @@ func mustDo(t testing.TB, c *Client, r Request) *Response {
 	return response
 }
 
-// verdict spells a failure as "Category/Reason", then " unsent" and " blameless" if they hold.
-func verdict(f *failure.Failure) string {
+// describe spells a failure as "Category/Reason", then " unsent" and " blameless" if they hold.
+func describe(f *failure.Failure) string {
 	if f == nil {
 		return "ok"
 	}
@@ -117,8 +117,8 @@ func verdict(f *failure.Failure) string {
 func mustFail(t *testing.T, c *Client, r Request, want string) (detail string) {
 	t.Helper()
 	_, f := c.Do(t.Context(), r)
-	if verdict(f) != want || strings.Contains(f.Error(), "canary") {
-		t.Fatalf("%s gave %s (%v), want %s", r.URL, verdict(f), f, want)
+	if describe(f) != want || strings.Contains(f.Error(), "canary") {
+		t.Fatalf("%s gave %s (%v), want %s", r.URL, describe(f), f, want)
 	}
 	return f.Detail
 }

@@ -67,12 +67,12 @@ func overlay(base http.Header, headers map[string]string) (http.Header, error) {
 	return header, nil
 }
 
-// It does not quote the name, which may be a whole line with a token in it.
+// errHeaderName does not quote the name, which may be a whole line with a token in it.
 var errHeaderName = errors.New("a header's name is empty or has a character that cannot be sent, such as a space or colon")
 
 var sensitiveWords = []string{"auth", "cookie", "credential", "jwt", "key", "passw", "secret", "session", "signature", "token"}
 
-// withoutSensitive returns a copy of header with none that may prove who is asking, or that name the user's host.
+// withoutSensitive returns a copy of header with none that may hold credentials, and no Host.
 func withoutSensitive(header http.Header) http.Header {
 	header = maps.Clone(header)
 	maps.DeleteFunc(header, func(name string, _ []string) bool {
@@ -92,7 +92,7 @@ func dropEchoes(response, secret http.Header) {
 	}
 }
 
-// Sensitive reports whether a header of that name may prove who is asking.
+// Sensitive reports whether a header of that name may hold credentials.
 func Sensitive(name string) bool {
 	name = strings.ToLower(name)
 	// Without its Idempotency-Key, a POST that is sent again could act twice.

@@ -121,7 +121,7 @@ func crawlPastBlocks(t *testing.T, c *Client, request Request) {
 		if f == nil {
 			blocks++
 		} else {
-			expect.Equal(t, "failure", verdict(f), "Proxy/ProxyUnreachable unsent")
+			expect.Equal(t, "failure", describe(f), "Proxy/ProxyUnreachable unsent")
 		}
 		c.RotateProxy(r, f == nil)
 		request.Avoid = r.Exit

@@ -13,7 +13,7 @@ import (
 	"crawloperator.dev/operator/internal/text/configvalue"
 )
 
-// Hosts take turns, so a connection is worth keeping while a few rounds of other requests go by.
+// Hosts take turns, so the pool keeps several idle connections for each request in flight.
 const (
 	idlePerRequest = 4
 	minIdleConns   = 16
@@ -22,7 +22,7 @@ const (
 
 // settings never change once a Client uses them. A request keeps those that it began with.
 type settings struct {
-	*inputs
+	*config
 	bodies   *BodyMemory
 	headers  jobHeaders
 	byOrigin map[string]*login
@@ -42,17 +42,17 @@ type login struct {
 func (c *Client) Update(o Options) error {
 	c.updating.Lock()
 	defer c.updating.Unlock()
-	in, err := readInputs(o)
+	cfg, err := readConfig(o)
 	if err != nil {
 		return err
 	}
 	old := c.settings.Load()
 	s := new(*old)
-	if !reflect.DeepEqual(in, old.inputs) {
-		if s, err = c.compile(in, old); err != nil {
+	if !reflect.DeepEqual(cfg, old.config) {
+		if s, err = c.compile(cfg, old); err != nil {
 			return err
 		}
-		c.proxies.Configure(s.proxies, in.gateway)
+		c.proxies.Configure(s.proxies, cfg.gateway)
 	}
 	s.bodies = o.Bodies
 	c.proxies.SetBackoff(o.ProxyBackoff)
@@ -63,21 +63,21 @@ func (c *Client) Update(o Options) error {
 	return nil
 }
 
-func (c *Client) compile(in *inputs, old *settings) (*settings, error) {
-	s := &settings{inputs: in, guard: old.guard, conns: old.conns}
+func (c *Client) compile(cfg *config, old *settings) (*settings, error) {
+	s := &settings{config: cfg, guard: old.guard, conns: old.conns}
 	var err error
-	if s.headers, err = newJobHeaders(in.userAgent, in.headers); err != nil {
+	if s.headers, err = newJobHeaders(cfg.userAgent, cfg.headers); err != nil {
 		return nil, fmt.Errorf("spec.request: %w", err)
 	}
 	if err := c.compileLogins(s, old.logins); err != nil {
 		return nil, err
 	}
-	if in.proxies != nil {
-		if s.proxies, err = proxy.ParseSecret(in.proxies.name, in.proxies.data); err != nil {
+	if cfg.proxies != nil {
+		if s.proxies, err = proxy.ParseSecret(cfg.proxies.name, cfg.proxies.data); err != nil {
 			return nil, err
 		}
 	}
-	if old.inputs == nil || !reflect.DeepEqual(in.network, old.network) {
+	if old.config == nil || !reflect.DeepEqual(cfg.network, old.network) {
 		if err := c.compileNetwork(s); err != nil {
 			return nil, err
 		}
@@ -109,19 +109,19 @@ func (c *Client) compileLogins(s *settings, old []*login) error {
 }
 
 func (c *Client) compileNetwork(s *settings) (err error) {
-	in := s.network
-	if s.guard, err = guard.New(in.job, in.cluster, in.local); err != nil {
+	cfg := s.network
+	if s.guard, err = guard.New(cfg.job, cfg.cluster, cfg.local); err != nil {
 		return err
 	}
 	dialer := &conn.Dialer{Guard: s.guard, Egress: c.egress}
-	if in.caBundle != nil {
-		if dialer.Roots, err = configvalue.Roots(in.caPEM); errors.Is(err, configvalue.ErrNoCertificate) {
+	if cfg.caBundle != nil {
+		if dialer.Roots, err = configvalue.Roots(cfg.caPEM); errors.Is(err, configvalue.ErrNoCertificate) {
 			return fmt.Errorf("the key %q in ConfigMap %q holds no certificate: spec.request.caBundle needs PEM, "+
-				"which starts with -----BEGIN CERTIFICATE-----", in.caBundle.Key, in.caBundle.Name)
+				"which starts with -----BEGIN CERTIFICATE-----", cfg.caBundle.Key, cfg.caBundle.Name)
 		} else if err != nil {
 			return err
 		}
 	}
-	s.conns = conn.NewPool(dialer, min(max(idlePerRequest*in.concurrency, minIdleConns), maxIdleConns))
+	s.conns = conn.NewPool(dialer, min(max(idlePerRequest*cfg.concurrency, minIdleConns), maxIdleConns))
 	return nil
 }

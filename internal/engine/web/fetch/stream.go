@@ -52,7 +52,7 @@ func (s *stream) Read(p []byte) (int, error) {
 	if err == nil {
 		return n, nil
 	}
-	if s.err = io.EOF; !failure.AtEnd(err) || s.x.broken != nil {
+	if s.err = io.EOF; !failure.AtEnd(err) || s.x.readFailure != nil {
 		s.err = s.x.bodyFailure(err)
 	}
 	s.x.end()

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// timeout is a deadline that can stand still while the wait is ours and not the server's.
+// timeout is a deadline that can be paused while we wait for something other than the server.
 type timeout struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc

@@ -52,8 +52,8 @@ func (t tokenTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 func (x *exchange) tokenResponse(r *http.Request) (*http.Response, error) {
 	x.readStart(smallBody)
 	defer x.response.Release()
-	if x.broken != nil {
-		return nil, x.broken
+	if x.readFailure != nil {
+		return nil, x.readFailure
 	}
 	if x.response.Status == http.StatusForbidden {
 		x.client.RotateProxy(x.response, true)

@@ -68,7 +68,7 @@ func decode(body []byte) string {
 	full := len(body) >= MaxSize
 	body, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), body[:min(len(body), MaxSize)])
 	if full {
-		// Half of a rule would cover more than the whole does.
+		// Drop the last line, which may be cut: a shorter pattern would match more URLs than the whole one.
 		body = body[:bytes.LastIndexAny(body, "\r\n")+1]
 	}
 	// Some editors leave part of a byte-order mark.
@@ -91,15 +91,16 @@ func split(line string) (key, value string) {
 	return strings.ToLower(strings.Trim(key, blanks)), strings.Trim(value, blanks)
 }
 
-// audience gathers the groups that name one user agent.
-type audience struct {
+// agentRules gathers the groups that name one user agent.
+type agentRules struct {
 	Rules
-	exists, addressed bool
+	// inGroup is set while the group that is being read names this agent.
+	exists, inGroup bool
 }
 
 type parser struct {
 	name           Name
-	ours, everyone audience
+	ours, everyone agentRules
 	// inRules is set once the current group has a rule, after which a User-agent line starts a new group.
 	inRules      bool
 	sitemaps     []string
@@ -110,7 +111,7 @@ type parser struct {
 func (p *parser) read(key, value string) {
 	switch key {
 	case "user-agent", "useragent", "user agent":
-		p.address(value)
+		p.addAgent(value)
 	case "allow":
 		p.addRule(true, value)
 	case "disallow", "dissallow", "dissalow", "disalow", "diasllow", "disallaw", "desallow":
@@ -125,22 +126,22 @@ func (p *parser) read(key, value string) {
 	}
 }
 
-func (p *parser) address(agent string) {
+func (p *parser) addAgent(agent string) {
 	if p.inRules {
-		p.inRules, p.ours.addressed, p.everyone.addressed = false, false, false
+		p.inRules, p.ours.inGroup, p.everyone.inGroup = false, false, false
 	}
 	switch {
 	case agent == "*" || strings.HasPrefix(agent, "* "):
-		p.everyone.exists, p.everyone.addressed = true, true
+		p.everyone.exists, p.everyone.inGroup = true, true
 	case p.name.Is(agent):
-		p.ours.exists, p.ours.addressed = true, true
+		p.ours.exists, p.ours.inGroup = true, true
 	}
 }
 
 func (p *parser) addRule(allow bool, pattern string) {
 	p.inRules = true
-	for _, a := range []*audience{&p.ours, &p.everyone} {
-		if a.addressed && pattern != "" {
+	for _, a := range []*agentRules{&p.ours, &p.everyone} {
+		if a.inGroup && pattern != "" {
 			a.rules = append(a.rules, newRule(allow, pattern))
 		}
 	}
@@ -152,8 +153,8 @@ func (p *parser) setDelay(value string) {
 		return
 	}
 	delay := time.Duration(min(seconds, maxDelay.Seconds()) * float64(time.Second))
-	for _, a := range []*audience{&p.ours, &p.everyone} {
-		if a.addressed {
+	for _, a := range []*agentRules{&p.ours, &p.everyone} {
+		if a.inGroup {
 			a.delay = max(a.delay, delay)
 		}
 	}

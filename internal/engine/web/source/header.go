@@ -7,15 +7,15 @@ import (
 
 // header returns the header row and its column of URLs. A file without one gets a row of empty names, and a
 // file with one entry a line gets fewer than two.
-func (t *top) header(namedAsTable bool) (header split, urlAt int, err error) {
+func (t *listStart) header(namedAsTable bool) (header split, urlAt int, err error) {
 	if header, ok := t.named(2); ok {
-		return only(header, t.nameCells(header.cells))
+		return singleColumn(header, t.nameCells(header.cells))
 	}
 	if header, data, ok := t.shapedLikeData(); ok && t.column == "" {
-		return only(header, urlCells(data.cells))
+		return singleColumn(header, urlCells(data.cells))
 	}
 	if header, ok := t.named(1); ok {
-		return only(header, t.nameCells(header.cells))
+		return singleColumn(header, t.nameCells(header.cells))
 	}
 	switch {
 	case t.column != "" && len(t.above) > 0:
@@ -27,11 +27,11 @@ func (t *top) header(namedAsTable bool) (header split, urlAt int, err error) {
 }
 
 // shapedLikeData returns the last record above the data that has a name for each of the first row's values.
-func (t *top) shapedLikeData() (header, data split, ok bool) {
+func (t *listStart) shapedLikeData() (header, data split, ok bool) {
 	for _, h := range t.above {
 		for _, d := range t.data {
 			urls := urlCells(d.cells)
-			if d.delimiter != h.delimiter || len(d.cells) != len(h.cells) || filled(h.cells) < 2 || len(urls) == 0 {
+			if d.delimiter != h.delimiter || len(d.cells) != len(h.cells) || countNonEmpty(h.cells) < 2 || len(urls) == 0 {
 				continue
 			}
 			if isName(h.cells[urls[0]]) && (h.end > header.end || len(h.cells) > len(header.cells)) {
@@ -49,7 +49,7 @@ func isName(cell string) bool {
 }
 
 // withoutNames decides from the first row alone.
-func (t *top) withoutNames(namedAsTable bool) (header split, urlAt int, err error) {
+func (t *listStart) withoutNames(namedAsTable bool) (header split, urlAt int, err error) {
 	if namedAsTable && len(t.above) > 0 {
 		// One column under a name of the user's own, such as "Product page".
 		if last := t.above[len(t.above)-1]; isName(strings.Join(last.cells, "")) {
@@ -61,12 +61,12 @@ func (t *top) withoutNames(namedAsTable bool) (header split, urlAt int, err erro
 		switch {
 		case !namedAsTable:
 			return header, 0, nil
-		case filled(data.cells) > 1:
+		case countNonEmpty(data.cells) > 1:
 			return split{}, 0, badSource("line %d: without a header row, the %q after the URL could be part of it or start another column; "+
 				"add a header row that names the column of URLs \"url\"", t.first.number, data.delimiter)
 		}
 	}
-	if len(data.cells) < 2 || !namedAsTable && (filled(data.cells) < 2 || isComment(data.cells[1])) {
+	if len(data.cells) < 2 || !namedAsTable && (countNonEmpty(data.cells) < 2 || isComment(data.cells[1])) {
 		return header, 0, nil
 	}
 	header.delimiter, header.cells = data.delimiter, make([]string, len(data.cells))
@@ -76,7 +76,7 @@ func (t *top) withoutNames(namedAsTable bool) (header split, urlAt int, err erro
 	return split{}, 0, badSource("line %d has several URLs; add a header row that names the column to crawl \"url\"", t.first.number)
 }
 
-func only(header split, columns []int) (split, int, error) {
+func singleColumn(header split, columns []int) (split, int, error) {
 	if len(columns) == 1 {
 		return header, columns[0], nil
 	}
@@ -97,5 +97,5 @@ func widest(splits []split) (best split) {
 }
 
 func quote(cells []string) string {
-	return `"` + shown(strings.Join(cells, `", "`)) + `"`
+	return `"` + forMessage(strings.Join(cells, `", "`)) + `"`
 }

@@ -9,7 +9,7 @@ import (
 	"crawloperator.dev/operator/internal/engine/failure"
 )
 
-// lineCost is what a waiting line is charged beyond its text, so that empty lines too fill the look-ahead.
+// lineCost is added to the size of each line in the look-ahead, so that empty lines also count toward its limit.
 const lineCost = 32
 
 // line is a line without its ending.

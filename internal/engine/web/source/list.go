@@ -14,7 +14,7 @@ import (
 // An error comes last. It wraps r's error, or else is a *failure.Failure.
 func List(r io.Reader, name, column string) iter.Seq2[Row, error] {
 	return rows(func(emit func(Row) error) error {
-		in := newLines(decode(unpack(r)))
+		in := newLines(decode(gunzip(r)))
 		column := trim(column)
 		t, err := sniff(in, name, column)
 		switch {

@@ -64,7 +64,7 @@ func urlRow(line int, raw string) Row {
 
 func badRow(line int, raw, reason, why string) Row {
 	return Row{
-		Raw: shown(raw),
+		Raw: forMessage(raw),
 		Bad: failure.New(api.Permanent, reason, "line %d: %s", line, safetext.Line(why, 2*maxRaw)),
 	}
 }
@@ -74,8 +74,8 @@ func notUTF8(line int, raw string) Row {
 	return badRow(line, raw, BadLine, "the text is not UTF-8; save the file as UTF-8")
 }
 
-// shown makes text from a file fit for a message.
-func shown(raw string) string {
+// forMessage makes text from a file fit for a message.
+func forMessage(raw string) string {
 	return safetext.Line(weburl.Redact(raw), maxRaw)
 }
 

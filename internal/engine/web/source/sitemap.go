@@ -15,7 +15,7 @@ import (
 // An error comes last. It wraps r's error, or else is a *failure.Failure.
 func Sitemap(r io.Reader, at weburl.URL) iter.Seq2[Row, error] {
 	return rows(func(emit func(Row) error) error {
-		in := bufio.NewReader(decode(&sizeLimit{r: unpack(r), left: maxSitemapSize}))
+		in := bufio.NewReader(decode(&sizeLimit{r: gunzip(r), left: maxSitemapSize}))
 		// An error here comes again on the next read, after the bytes before it.
 		start, _ := in.Peek(in.Size())
 		if err := checkIsText(string(start[:min(len(start), 16)])); err != nil {

@@ -29,8 +29,8 @@ type split struct {
 	end int
 }
 
-// top is the start of a list, as far as its first URL.
-type top struct {
+// listStart is the start of a list, as far as its first URL.
+type listStart struct {
 	// column is the name that the user gave, or empty.
 	column string
 	// above holds every split of the records before the first with a URL, and data every split of that one.
@@ -41,7 +41,7 @@ type top struct {
 
 // sniff works out a list's shape and drops its title and header. It returns nil for one entry a line.
 func sniff(in *lines, name, column string) (*table, error) {
-	t := top{column: column}
+	t := listStart{column: column}
 	if err := t.read(in); err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func sniff(in *lines, name, column string) (*table, error) {
 	return newTable(header.delimiter, header.cells, urlAt), nil
 }
 
-func (t *top) read(in *lines) error {
+func (t *listStart) read(in *lines) error {
 	for at, records := 0, 0; records < maxPreamble; {
 		l, ok := in.peek(at)
 		if !ok {
@@ -72,7 +72,7 @@ func (t *top) read(in *lines) error {
 		if t.isJSON = jsonObject.MatchString(text); t.isJSON {
 			return nil
 		}
-		if isBlank(text) || isComment(text) && !t.isHashedRow(text) {
+		if isBlank(text) || isComment(text) && !t.isRowStartingWithHash(text) {
 			if at == 0 {
 				in.drop(1)
 			} else {
@@ -82,7 +82,7 @@ func (t *top) read(in *lines) error {
 		}
 		splits, next := splitEveryWay(in, at)
 		hasURL := slices.ContainsFunc(splits, func(s split) bool { return len(urlCells(s.cells)) > 0 })
-		// A title may hold a URL, which is plain when the column that the user named is still to come.
+		// A record with a URL is the first row of data, unless the header with the user's column has not come yet.
 		if _, named := t.named(1); hasURL && (t.column == "" || named) {
 			t.data, t.first = splits, l
 			return nil
@@ -93,8 +93,8 @@ func (t *top) read(in *lines) error {
 	return nil
 }
 
-// isHashedRow is true of a header such as "#,url", and of a row such as "#1001,https://..." below a header.
-func (t *top) isHashedRow(text string) bool {
+// isRowStartingWithHash is true of a header such as "#,url", and of a row such as "#1001,https://..." below a header.
+func (t *listStart) isRowStartingWithHash(text string) bool {
 	return slices.ContainsFunc([]byte(delimiters), func(delimiter byte) bool {
 		cells := strings.Split(text, string(rune(delimiter)))
 		if len(cells) < 2 || !startsWithID(text) || strings.Contains(cells[0], "://") {
@@ -150,7 +150,7 @@ func urlCells(cells []string) []int {
 }
 
 // nameCells returns the indexes of the cells that have the best of the names for a column of URLs.
-func (t *top) nameCells(cells []string) []int {
+func (t *listStart) nameCells(cells []string) []int {
 	names := urlNames
 	if t.column != "" {
 		names = []string{t.column}
@@ -174,10 +174,10 @@ func indexes(cells []string, match func(string) bool) []int {
 }
 
 // named returns the last record above the data that names the column of URLs among at least so many cells.
-func (t *top) named(cells int) (best split, ok bool) {
+func (t *listStart) named(cells int) (best split, ok bool) {
 	for _, s := range t.above {
 		better := cmp.Or(cmp.Compare(s.end, best.end), cmp.Compare(len(s.cells), len(best.cells))) > 0
-		if better && filled(s.cells) >= cells && t.nameCells(s.cells) != nil {
+		if better && countNonEmpty(s.cells) >= cells && t.nameCells(s.cells) != nil {
 			best, ok = s, true
 		}
 	}

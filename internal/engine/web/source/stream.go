@@ -17,7 +17,7 @@ import (
 	"crawloperator.dev/operator/internal/engine/web/fetch/coding"
 )
 
-// errStopped unwinds a reader whose consumer has had enough.
+// errStopped unwinds a reader whose consumer has stopped.
 var errStopped = errors.New("stopped")
 
 // rows turns a function that emits rows into a sequence that ends with that function's error.
@@ -39,7 +39,7 @@ func rows(read func(emit func(Row) error) error) iter.Seq2[Row, error] {
 type stream struct {
 	r   io.Reader
 	err error
-	// explain words the errors of r.
+	// explain turns an error of r into the one to return.
 	explain func(error) error
 }
 
@@ -60,8 +60,8 @@ type readError struct{ cause error }
 func (e readError) Error() string { return fmt.Sprintf("reading the source: %v", e.cause) }
 func (e readError) Unwrap() error { return e.cause }
 
-// unpack gunzips r if it starts as gzip does. Names and headers lie about that too often.
-func unpack(r io.Reader) io.Reader {
+// gunzip decompresses r if it starts with gzip's magic number. File names and headers are too often wrong.
+func gunzip(r io.Reader) io.Reader {
 	raw := bufio.NewReaderSize(&stream{r: r, explain: func(err error) error { return readError{err} }}, 64<<10)
 	if magic, _ := raw.Peek(2); !bytes.Equal(magic, []byte{0x1f, 0x8b}) {
 		return raw

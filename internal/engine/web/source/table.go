@@ -79,9 +79,9 @@ func startsWithID(text string) bool {
 	return strings.HasPrefix(text, "#") && !strings.HasPrefix(text, "# ")
 }
 
-// isFiller is true of an empty row, and of the header again, as joined files have it.
+// isFiller is true of an empty row, and of a repeat of the header, as concatenated files have.
 func (t *table) isFiller(cells []string) bool {
-	return filled(cells) == 0 || len(cells) == 1 && isBlank(cells[0]) || slices.Equal(cells, t.names)
+	return countNonEmpty(cells) == 0 || len(cells) == 1 && isBlank(cells[0]) || slices.Equal(cells, t.names)
 }
 
 func (t *table) row(first line, cells []string) Row {
@@ -90,7 +90,7 @@ func (t *table) row(first line, cells []string) Row {
 		return longRow(first)
 	case cells == nil:
 		return badRow(first.number, first.text, BadLine, "a quoted cell is not closed")
-	case filled(cells[min(len(cells), len(t.names)):]) > 0:
+	case countNonEmpty(cells[min(len(cells), len(t.names)):]) > 0:
 		why := fmt.Sprintf("the row has more than the table's %d columns; quote any value that holds %q", len(t.names), t.delimiter)
 		return badRow(first.number, first.text, BadLine, why)
 	case slices.ContainsFunc(cells, func(cell string) bool { return !utf8.ValidString(cell) }):
@@ -128,7 +128,7 @@ func (t *table) meta(cells []string) []byte {
 	return append(meta, '}')
 }
 
-func filled(cells []string) int {
+func countNonEmpty(cells []string) int {
 	n := 0
 	for _, cell := range cells {
 		if cell != "" {

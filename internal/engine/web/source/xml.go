@@ -144,7 +144,7 @@ func (d *document) refuseRoot(name string) error {
 		// Servers append banners and scripts to a file that is already whole.
 		return nil
 	}
-	return badSource("this starts with <%s> and so is not a sitemap or feed; it may be a login or error page", shown(name))
+	return badSource("this starts with <%s> and so is not a sitemap or feed; it may be a login or error page", forMessage(name))
 }
 
 // end closes the innermost open element of that name, and those left open inside it.

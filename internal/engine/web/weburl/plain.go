@@ -7,7 +7,7 @@ import (
 )
 
 // Nearly all links and list rows need no escaping and no host mapping, and the library spends tens of allocations
-// on each. This file resolves those and declines everything else. Tests hold it equal to the library.
+// on each. This file resolves those and declines everything else. Tests check that it agrees with the library.
 
 const (
 	lower = "abcdefghijklmnopqrstuvwxyz"

@@ -1,7 +1,7 @@
 // Package conn opens and reuses HTTP connections, directly or through proxies, and names what goes wrong on them.
 //
-// It stands on http.ClientConn and not on http.Transport's pool, which sends a request again unasked when a
-// connection breaks. A connection carries one request at a time, also in HTTP/2, so its fate is that request's alone.
+// It is built on http.ClientConn and not on http.Transport's pool, which sends a request again unasked when a
+// connection breaks. A connection carries one request at a time, also in HTTP/2, so a failure affects only that request.
 package conn
 
 import (
@@ -36,38 +36,39 @@ type Failure struct {
 // Conn is one connection.
 type Conn struct {
 	client *http.ClientConn
-	wire   *wire
-	// forwarder is the proxy that reads the requests, for plain HTTP. It is nil when they go to the site unread.
+	socket *trackedSocket
+	// forwarder is the proxy that reads the requests, for plain HTTP. It is nil for a direct connection or a tunnel.
 	forwarder *proxy.Address
 	trace     httptrace.ClientTrace
 	answered  atomic.Bool
 
 	key       key
 	reused    bool
-	spent     bool
+	noReuse   bool
 	idleSince time.Time
 	idleAt    *list.Element
 }
 
 func (c *Conn) close() {
 	// The socket goes first, so that closing never waits on a peer that does not read.
-	_ = c.wire.Close()
+	_ = c.socket.Close()
 	_ = c.client.Close()
 }
 
-// roundTrip sends r once. After a failure the connection is closed; untouched says that it wrote nothing.
-func (c *Conn) roundTrip(ctx context.Context, u weburl.URL, r *Request) (_ *http.Response, _ *Failure, untouched bool) {
+// roundTrip sends r once. After a failure the connection is closed, and wroteNothing says whether r is
+// certain not to have left this machine.
+func (c *Conn) roundTrip(ctx context.Context, u weburl.URL, r *Request) (_ *http.Response, _ *Failure, wroteNothing bool) {
 	c.answered.Store(false)
-	writes := c.wire.writes.Load()
+	writes := c.socket.writes.Load()
 	response, err := c.client.RoundTrip(r.build(httptrace.WithClientTrace(ctx, &c.trace), u, c.forwarder))
 	switch {
 	case err != nil:
 		// Once the socket is closed, the count of writes is final.
 		c.close()
 		f := c.headFailure(ctx, err)
-		untouched = c.wire.writes.Load() == writes
-		f.Unsent = f.Unsent || untouched
-		return nil, f, untouched
+		wroteNothing = c.socket.writes.Load() == writes
+		f.Unsent = f.Unsent || wroteNothing
+		return nil, f, wroteNothing
 	case c.forwarder != nil && wantsProxyLogin(response):
 		c.close()
 		_ = response.Body.Close()
@@ -80,12 +81,12 @@ func (c *Conn) roundTrip(ctx context.Context, u weburl.URL, r *Request) (_ *http
 		c.close()
 		response.Body = http.NoBody
 	}
-	// Some proxies close after every response without saying so, and the next request would cross that close.
-	c.spent = c.forwarder != nil && !httpguts.HeaderValuesContainsToken(response.Header["Connection"], "keep-alive")
+	// Some proxies close after every response without saying so, and the next request would race with that close.
+	c.noReuse = c.forwarder != nil && !httpguts.HeaderValuesContainsToken(response.Header["Connection"], "keep-alive")
 	return response, nil, false
 }
 
-// wantsProxyLogin also knows Tinyproxy's answer to a wrong password, which would pass for the site's own 401.
+// wantsProxyLogin also knows Tinyproxy's answer to a wrong password, which would look like the site's own 401.
 func wantsProxyLogin(r *http.Response) bool {
 	return r.StatusCode == http.StatusProxyAuthRequired ||
 		r.StatusCode == http.StatusUnauthorized && r.Header.Get("WWW-Authenticate") == `Basic realm="Tinyproxy"`

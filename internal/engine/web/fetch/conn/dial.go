@@ -45,7 +45,7 @@ func (d *Dialer) dial(ctx context.Context, route Route) (*Conn, *Failure) {
 	if f != nil {
 		return nil, f
 	}
-	c := &Conn{wire: &wire{Conn: socket}}
+	c := &Conn{socket: &trackedSocket{Conn: socket}}
 	c.trace.GotFirstResponseByte = func() { c.answered.Store(true) }
 	defer context.AfterFunc(ctx, func() { _ = socket.Close() })()
 	if f := d.establish(ctx, c, hops, route.URL); f != nil {
@@ -69,7 +69,7 @@ func hostOf(hostPort string) string {
 	return strings.Trim(hostPort[:strings.LastIndexByte(hostPort, ':')], "[]")
 }
 
-// hops lists the proxies on the way to the site. A job's own proxy is no way around the egress proxy.
+// hops lists the proxies on the way to the site. A job's own proxy is reached through the egress proxy, if there is one.
 func (d *Dialer) hops(route Route, site string) []*proxy.Address {
 	var hops []*proxy.Address
 	scheme, next := route.URL.Scheme(), site
@@ -105,7 +105,7 @@ func (d *Dialer) checkName(ctx context.Context, host string) error {
 	if guard.NeedsLookup(host) {
 		ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 		defer cancel()
-		// The guard has a verdict for a name that does not resolve, too.
+		// The guard also handles a name that does not resolve.
 		resolved, _ = net.DefaultResolver.LookupNetIP(ctx, "ip", host)
 	}
 	return d.Guard.CheckProxied(host, resolved)

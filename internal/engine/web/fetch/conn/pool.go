@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// A request that crosses the server's close on the wire is lost, and may or may not have been acted on. So a
+// A request that is sent just as the server closes the connection is lost, and may or may not have been acted on. So a
 // connection is given up before the 5 s after which many servers close it, and much sooner for POST and PATCH,
 // which cannot simply be repeated.
 const (
@@ -55,13 +55,13 @@ func (p *Pool) Send(ctx context.Context, route Route, r *Request) (*Conn, *http.
 			}
 			c.key = k
 		}
-		response, f, untouched := c.roundTrip(ctx, route.URL, r)
+		response, f, wroteNothing := c.roundTrip(ctx, route.URL, r)
 		if f == nil {
 			return c, response, nil
 		}
-		// Whatever broke this connection has probably broken its siblings.
-		p.forget(k)
-		if !c.reused || !untouched {
+		// Whatever broke this connection has probably broken the idle ones on the same route.
+		p.closeIdle(k)
+		if !c.reused || !wroteNothing {
 			return nil, nil, f
 		}
 	}
@@ -103,28 +103,28 @@ func (p *Pool) remove(k key, i int) *Conn {
 	return c
 }
 
-func (p *Pool) forget(k key) {
+func (p *Pool) closeIdle(k key) {
 	for c := p.newest(k); c != nil; c = p.newest(k) {
 		c.close()
 	}
 }
 
-// Ending is how the reading of a response's body ended.
-type Ending int
+// BodyState is how the reading of a response's body ended.
+type BodyState int
 
-// The choices for Ending.
+// The choices for BodyState.
 const (
-	Abandoned Ending = iota
+	Abandoned BodyState = iota
 	Finished
 	Broken
 )
 
 // Put takes back the connection that Send gave.
-func (p *Pool) Put(c *Conn, ending Ending) {
-	if ending == Broken {
-		p.forget(c.key)
+func (p *Pool) Put(c *Conn, body BodyState) {
+	if body == Broken {
+		p.closeIdle(c.key)
 	}
-	if ending != Finished || c.spent || c.client.Available() == 0 {
+	if body != Finished || c.noReuse || c.client.Available() == 0 {
 		c.close()
 		return
 	}

@@ -62,7 +62,7 @@ func TestRequestThatLostTheRaceWithACloseGoesOutOnce(t *testing.T) {
 		f := newFixture(t, protocol, 4)
 		first := f.send(t, http.MethodGet)
 		// The connection still looks usable, but refuses the write.
-		first.wire.ending.Store(true)
+		first.socket.closing.Store(true)
 		second := f.send(t, http.MethodPost)
 
 		// Here the server closes after the connection was chosen.
@@ -73,9 +73,9 @@ func TestRequestThatLostTheRaceWithACloseGoesOutOnce(t *testing.T) {
 		for second.client.Err() == nil {
 			time.Sleep(time.Millisecond)
 		}
-		_, failed, untouched := second.roundTrip(t.Context(), f.route.URL, &Request{Method: http.MethodPost, Header: http.Header{}}) //nolint:bodyclose // It fails.
-		if failed == nil || !failed.Unsent || !untouched || f.requests.Load() != 2 {
-			t.Errorf("%s: got %v, untouched %t, after %d requests", protocol, failed, untouched, f.requests.Load())
+		_, failed, wroteNothing := second.roundTrip(t.Context(), f.route.URL, &Request{Method: http.MethodPost, Header: http.Header{}}) //nolint:bodyclose // It fails.
+		if failed == nil || !failed.Unsent || !wroteNothing || f.requests.Load() != 2 {
+			t.Errorf("%s: got %v, wroteNothing %t, after %d requests", protocol, failed, wroteNothing, f.requests.Load())
 		}
 	}
 }

@@ -100,7 +100,7 @@ func connectFailure(ctx context.Context, err error) *Failure {
 		if dns.IsNotFound {
 			return fail(v1alpha1.Network, failure.NoSuchHost, "the host name does not exist")
 		}
-		// A resolver that is away looks the same as a domain whose servers are, and no URL is the cause of either.
+		// Either our resolver or the domain's name servers are down. The URL is not to blame in either case.
 		return blameless(fail(v1alpha1.Network, DNSFailure, "the resolver gave no answer for the host name"))
 	}
 	if f := recognize(ctx, err, "while connecting"); f != nil {
@@ -153,7 +153,7 @@ func peerNotTrusted(err error) *Failure {
 
 func (c *Conn) headFailure(ctx context.Context, err error) *Failure {
 	const when = "before the response came"
-	if readErr := c.wire.readErr.Load(); readErr != nil {
+	if readErr := c.socket.readErr.Load(); readErr != nil {
 		return networkFailure(ctx, errors.Join(err, *readErr), when)
 	}
 	f := networkFailure(ctx, err, when)

@@ -17,7 +17,7 @@ import (
 // traverse returns a stream to the site, or to the last proxy if that is to forward plain HTTP. net/http can do this
 // for one proxy, but its errors do not tell the proxy's failures from the site's.
 func (d *Dialer) traverse(ctx context.Context, c *Conn, hops []*proxy.Address, u weburl.URL) (net.Conn, *Failure) {
-	var stream net.Conn = c.wire
+	var stream net.Conn = c.socket
 	for i, hop := range hops {
 		if hop.Scheme == "https" {
 			var err error

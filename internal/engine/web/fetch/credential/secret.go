@@ -1,4 +1,4 @@
-// Package credential turns a Secret into the headers that prove who is asking, and keeps OAuth 2 tokens fresh.
+// Package credential turns a Secret into authentication headers, and keeps OAuth 2 tokens fresh.
 package credential
 
 import (

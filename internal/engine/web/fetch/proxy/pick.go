@@ -2,28 +2,28 @@ package proxy
 
 import "time"
 
-// standing is a proxy's health as one site sees it.
-type standing struct{ overall, here health }
+// combinedHealth is a proxy's health for all sites together with its health for one.
+type combinedHealth struct{ overall, atSite health }
 
-func (s *site) standingOf(m *member) standing {
-	if h := s.scores[m.exit]; h != nil {
-		return standing{m.health, *h}
+func (s *site) healthOf(m *member) combinedHealth {
+	if h := s.byExit[m.exit]; h != nil {
+		return combinedHealth{m.health, *h}
 	}
-	return standing{overall: m.health}
+	return combinedHealth{overall: m.health}
 }
 
-func (s standing) healthy() bool { return !s.overall.ejected() && !s.here.ejected() }
+func (h combinedHealth) healthy() bool { return !h.overall.ejected() && !h.atSite.ejected() }
 
-// mayContinue reports whether a redirect's next hop can stay on the proxy. A trial lasts to the last hop.
-func (s standing) mayContinue() bool {
-	return (!s.overall.ejected() || s.overall.onTrial) && (!s.here.ejected() || s.here.onTrial)
+// mayContinue reports whether a redirect's next hop can stay on the proxy. A probe lasts to the last hop.
+func (h combinedHealth) mayContinue() bool {
+	return (!h.overall.ejected() || h.overall.probing) && (!h.atSite.ejected() || h.atSite.probing)
 }
 
-func (s standing) due() time.Time {
-	if s.overall.due.After(s.here.due) {
-		return s.overall.due
+func (h combinedHealth) due() time.Time {
+	if h.overall.due.After(h.atSite.due) {
+		return h.overall.due
 	}
-	return s.here.due
+	return h.atSite.due
 }
 
 // The ranks of a proxy for one request, best first.
@@ -31,36 +31,36 @@ const (
 	rankBest = iota
 	rankUnproven
 	rankAvoided
-	rankTrial
-	rankOutButProven
-	rankOut
-	rankOutAndAvoided
+	rankProbe
+	rankEjectedButProven
+	rankEjected
+	rankEjectedAndAvoided
 	rankDown
 )
 
-// rank spreads first attempts over every healthy proxy and gives them the trials. Retries are few, so they go to
-// the proxies most likely to work.
-func (s standing) rank(retry, avoided bool, now time.Time) int {
-	waiting := s.overall.waiting(now) || s.here.waiting(now)
+// rank shares first attempts among all healthy proxies, and uses them to probe ejected ones. Retries are few, so they
+// go to the proxies most likely to work.
+func (h combinedHealth) rank(retry, avoided bool, now time.Time) int {
+	waiting := h.overall.waiting(now) || h.atSite.waiting(now)
 	switch {
 	case !waiting && !retry:
 		return rankBest
-	case s.healthy() && avoided:
+	case h.healthy() && avoided:
 		return rankAvoided
-	case s.healthy() && s.here.proven:
+	case h.healthy() && h.atSite.proven:
 		return rankBest
-	case s.healthy():
+	case h.healthy():
 		return rankUnproven
-	case s.overall.waiting(now):
+	case h.overall.waiting(now):
 		return rankDown
 	case avoided:
-		return rankOutAndAvoided
+		return rankEjectedAndAvoided
 	case !waiting:
-		return rankTrial
-	case s.here.proven:
-		return rankOutButProven
+		return rankProbe
+	case h.atSite.proven:
+		return rankEjectedButProven
 	}
-	return rankOut
+	return rankEjected
 }
 
 // Pick chooses the proxy for a request to a site. It stays on the exit prefer if that is healthy, and leaves the
@@ -87,15 +87,15 @@ func (p *Pool) Pick(siteName string, prefer, avoid uint32, now time.Time) Lease 
 func (p *Pool) choose(s *site, prefer, avoid uint32, now time.Time) *member {
 	if prefer != 0 && prefer != avoid {
 		for _, m := range p.members {
-			if m.exit == prefer && s.standingOf(m).mayContinue() {
+			if m.exit == prefer && s.healthOf(m).mayContinue() {
 				return m
 			}
 		}
 	}
 	m := p.best(s, avoid, now)
-	m.health.startTrial(now, p.backoff)
-	if h := s.scores[m.exit]; h != nil {
-		h.startTrial(now, p.backoff)
+	m.health.startProbe(now, p.backoff)
+	if h := s.byExit[m.exit]; h != nil {
+		h.startProbe(now, p.backoff)
 	}
 	return m
 }
@@ -114,10 +114,10 @@ func (p *Pool) best(s *site, avoid uint32, now time.Time) *member {
 	best, bestRank, bestDue := 0, rankDown+1, time.Time{}
 	for i := 0; i < len(p.members) && bestRank != rankBest; i++ {
 		at := (*turn + i) % len(p.members)
-		standing := s.standingOf(p.members[at])
-		rank := standing.rank(avoid != 0, p.members[at].exit == avoid, now)
-		if rank < bestRank || rank == bestRank && standing.due().Before(bestDue) {
-			best, bestRank, bestDue = at, rank, standing.due()
+		h := s.healthOf(p.members[at])
+		rank := h.rank(avoid != 0, p.members[at].exit == avoid, now)
+		if rank < bestRank || rank == bestRank && h.due().Before(bestDue) {
+			best, bestRank, bestDue = at, rank, h.due()
 		}
 	}
 	*turn = best + 1

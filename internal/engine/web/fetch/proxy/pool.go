@@ -9,14 +9,14 @@ import (
 )
 
 const (
-	// maxScores bounds the pairs of site and proxy that are remembered.
-	maxScores = 1 << 16
-	// siteCost is what a site takes in memory, in scores.
+	// maxRemembered bounds the pairs of site and proxy that are remembered.
+	maxRemembered = 1 << 16
+	// siteCost is what a site takes in memory, counted in such pairs.
 	siteCost = 4
-	// networkStrikes is how many failures in a row it takes to blame a proxy for what may be the site's doing.
-	networkStrikes = 3
-	// siteStrikes is how many sites in a row a proxy may fail to reach before it is left out for all.
-	siteStrikes = 10
+	// maxNetworkFailures is how many failures in a row it takes to blame a proxy for an error that the site may have caused.
+	maxNetworkFailures = 3
+	// maxFailedSites is how many sites in a row a proxy may fail to reach before it is ejected for all.
+	maxFailedSites = 10
 )
 
 // Pool is a job's proxies and what is known of them. Time is an input. It is safe for concurrent use.
@@ -39,7 +39,7 @@ type member struct {
 
 type site struct {
 	name    string
-	scores  map[uint32]*health // by the member's exit
+	byExit  map[uint32]*health // each proxy's health for this site
 	session Lease              // of a gateway
 	// Where the search for a proxy starts. Retries have their own, or they could keep a proxy from its turn.
 	firstTurn, retryTurn int
@@ -56,11 +56,11 @@ type Lease struct {
 
 // NewPool returns a Pool with no proxies.
 func NewPool() *Pool {
-	return &Pool{sites: lru.New[string, *site](maxScores)}
+	return &Pool{sites: lru.New[string, *site](maxRemembered)}
 }
 
 // Configure sets the proxies. Those that were there before keep their exit and health. An empty list changes
-// nothing, so that a request which set out under older settings still finds a proxy.
+// nothing, so that a request which began under older settings still finds a proxy.
 func (p *Pool) Configure(addresses []Address, gateway bool) {
 	if len(addresses) == 0 {
 		return
@@ -88,7 +88,7 @@ func (p *Pool) Configure(addresses []Address, gateway bool) {
 	}
 }
 
-// SetBackoff says how long failing proxies are left out from now on.
+// SetBackoff says how long failing proxies are ejected from now on.
 func (p *Pool) SetBackoff(backoff Backoff) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -103,18 +103,18 @@ func (p *Pool) newExit() uint32 {
 func (p *Pool) site(name string) *site {
 	s := p.sites.Get(name)
 	if s == nil {
-		s = &site{name: strings.Clone(name), scores: map[uint32]*health{}}
+		s = &site{name: strings.Clone(name), byExit: map[uint32]*health{}}
 		p.sites.Put(s.name, s, siteCost)
 	}
 	return s
 }
 
-func (p *Pool) score(s *site, m *member) *health {
-	h := s.scores[m.exit]
+func (p *Pool) healthAt(s *site, m *member) *health {
+	h := s.byExit[m.exit]
 	if h == nil {
 		h = &health{}
-		s.scores[m.exit] = h
-		p.sites.Put(s.name, s, siteCost+len(s.scores))
+		s.byExit[m.exit] = h
+		p.sites.Put(s.name, s, siteCost+len(s.byExit))
 	}
 	return h
 }
@@ -131,7 +131,7 @@ func (p *Pool) Reached(l Lease, sentAt time.Time) {
 func (p *Pool) Served(l Lease, sentAt time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.score(p.site(l.site), l.member).succeed(sentAt)
+	p.healthAt(p.site(l.site), l.member).succeed(sentAt)
 }
 
 // Rotate records that the site blocked the request or that it failed on the way. A gateway gets a new session.
@@ -143,9 +143,9 @@ func (p *Pool) Rotate(l Lease, blocked bool, sentAt, now time.Time) {
 	case p.gateway:
 		s.endSession(l)
 	case blocked:
-		p.score(s, l.member).strike(1, sentAt, now, p.backoff)
+		p.healthAt(s, l.member).fail(1, sentAt, now, p.backoff)
 	default:
-		p.score(s, l.member).strike(networkStrikes, sentAt, now, p.backoff)
+		p.healthAt(s, l.member).fail(maxNetworkFailures, sentAt, now, p.backoff)
 	}
 }
 
@@ -157,19 +157,19 @@ func (p *Pool) Failed(l Lease, down bool, sentAt, now time.Time) bool {
 	s, m := p.site(l.site), l.member
 	switch {
 	case down:
-		m.health.strike(1, sentAt, now, p.backoff)
+		m.health.fail(1, sentAt, now, p.backoff)
 	case p.gateway:
 		s.endSession(l)
-		p.score(s, m).strike(networkStrikes, sentAt, now, p.backoff)
+		p.healthAt(s, m).fail(maxNetworkFailures, sentAt, now, p.backoff)
 	default:
-		p.score(s, m).strike(1, sentAt, now, p.backoff)
+		p.healthAt(s, m).fail(1, sentAt, now, p.backoff)
 		if m.lastFailed != s {
 			m.lastFailed = s
-			m.health.strike(siteStrikes, sentAt, now, p.backoff)
+			m.health.fail(maxFailedSites, sentAt, now, p.backoff)
 		}
 	}
 	for _, m := range p.members {
-		if s.standingOf(m).healthy() {
+		if s.healthOf(m).healthy() {
 			return true
 		}
 	}

@@ -78,7 +78,7 @@ func TestNetworkFailuresEjectOnlyInARow(t *testing.T) {
 	a := s.lease("shop", "a")
 	for range 2 {
 		s.Served(a, s.now)
-		for range networkStrikes - 1 {
+		for range maxNetworkFailures - 1 {
 			s.Rotate(a, false, s.now, s.now)
 		}
 	}
@@ -120,11 +120,11 @@ func TestDeadProxyIsOutForEverySiteAndAcrossEdits(t *testing.T) {
 
 func TestProxyThatReachesNoSiteIsOutForAll(t *testing.T) {
 	s := newScript(t, "ab", false)
-	for range 2 * siteStrikes {
+	for range 2 * maxFailedSites {
 		s.Failed(s.lease("gone", "a"), false, s.now, s.now)
 	}
 	s.expect("shop", 0, 0, "aabb")
-	for i := range siteStrikes {
+	for i := range maxFailedSites {
 		s.Failed(s.lease(fmt.Sprint(i), "a"), false, s.now, s.now)
 	}
 	s.expect("shop", 0, 0, "bbbb")
@@ -144,7 +144,7 @@ func TestGatewayRotatesOnceForRequestsInFlight(t *testing.T) {
 func TestScoresAreBounded(t *testing.T) {
 	s := newScript(t, "ab", false)
 	s.Rotate(s.lease("shop", "a"), true, s.now, s.now)
-	for i := range maxScores / siteCost {
+	for i := range maxRemembered / siteCost {
 		s.Served(s.Pick(fmt.Sprint(i), 0, 0, s.now), s.now)
 	}
 	s.expect("shop", 0, 0, "aabb")

@@ -12,20 +12,20 @@ import (
 	"crawloperator.dev/operator/internal/job/plan"
 )
 
-// inputs is the folder under which a pod's ConfigMaps and Secrets are mounted. It implements fetch.Files.
-type inputs string
+// mounts is the folder under which a pod's ConfigMaps and Secrets are mounted. It implements fetch.Files.
+type mounts string
 
-func (in inputs) configMapDir(name string) string {
-	return filepath.Join(string(in), plan.ConfigMapFolder, name)
+func (m mounts) configMapDir(name string) string {
+	return filepath.Join(string(m), plan.ConfigMapFolder, name)
 }
 
-func (in inputs) secretDir(name string) string {
-	return filepath.Join(string(in), plan.SecretFolder, name)
+func (m mounts) secretDir(name string) string {
+	return filepath.Join(string(m), plan.SecretFolder, name)
 }
 
 // ConfigMap returns the value of one key.
-func (in inputs) ConfigMap(name, key string) ([]byte, error) {
-	data, err := fs.ReadFile(os.DirFS(in.configMapDir(name)), key)
+func (m mounts) ConfigMap(name, key string) ([]byte, error) {
+	data, err := fs.ReadFile(os.DirFS(m.configMapDir(name)), key)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("ConfigMap %q is missing or has no key %q; create it in the job's namespace", name, key)
 	}
@@ -33,8 +33,8 @@ func (in inputs) ConfigMap(name, key string) ([]byte, error) {
 }
 
 // Secret returns every key.
-func (in inputs) Secret(name string) (map[string][]byte, error) {
-	dir := in.secretDir(name)
+func (m mounts) Secret(name string) (map[string][]byte, error) {
+	dir := m.secretDir(name)
 	// The kubelet updates a mount by pointing ..data at a new folder. Reading from one such folder never pairs a
 	// new password with an old user name.
 	if version, err := filepath.EvalSymlinks(filepath.Join(dir, "..data")); err == nil {
@@ -59,21 +59,21 @@ func (in inputs) Secret(name string) (map[string][]byte, error) {
 	return secret, nil
 }
 
-// lacking names the first thing that keeps this pod from following spec, or returns "".
-func (in inputs) lacking(spec *api.CrawlShardSpec) string {
+// firstMissing names the first thing that keeps this pod from following spec, or returns "".
+func (m mounts) firstMissing(spec *api.CrawlShardSpec) string {
 	configMaps, secrets := plan.References(&spec.Crawl)
 	for _, ref := range configMaps {
-		if _, err := os.Stat(in.configMapDir(ref.Name)); err != nil {
+		if _, err := os.Stat(m.configMapDir(ref.Name)); err != nil {
 			return "a mount of ConfigMap " + ref.Name
 		}
 	}
 	for _, name := range secrets {
-		if _, err := os.Stat(in.secretDir(name)); err != nil {
+		if _, err := os.Stat(m.secretDir(name)); err != nil {
 			return "a mount of Secret " + name
 		}
 	}
 	for _, want := range spec.ConfigMapDigests {
-		data, err := in.ConfigMap(want.Name, want.Key)
+		data, err := m.ConfigMap(want.Name, want.Key)
 		if err != nil || plan.ContentDigest(data) != want.SHA256 {
 			return "the current content of ConfigMap " + want.Name
 		}

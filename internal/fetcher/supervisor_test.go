@@ -106,8 +106,8 @@ func TestCrawlsOnAndStaysWhileTheAPIServerIsAway(t *testing.T) {
 	r.create(spec)
 	f := r.start()
 	r.awaitStatus(1, api.Working)
-	r.away.Store(true)
-	r.gate.CloseClientConnections()
+	r.apiDown.Store(true)
+	r.apiProxy.CloseClientConnections()
 	close(r.slow)
 	r.awaitLog(`"activity":"Finished"`)
 	refused := r.patches.Load()
@@ -115,7 +115,7 @@ func TestCrawlsOnAndStaysWhileTheAPIServerIsAway(t *testing.T) {
 	if f.exited.Load() || r.hit("/b") != 1 {
 		t.Fatalf("exited: %t, requests for /b: %d", f.exited.Load(), r.hit("/b"))
 	}
-	r.away.Store(false)
+	r.apiDown.Store(false)
 	f.exitsCleanly()
 	if s := r.status(); s.Activity != api.Finished || s.Counts.Succeeded != 2 {
 		t.Errorf("status is %+v", s)
@@ -178,7 +178,7 @@ func TestWaitsForALockedLedger(t *testing.T) {
 	r := newRig(t)
 	spec := r.spec("/a")
 	r.create(spec)
-	other, err := serve.NewVolume(r.pod.Data, inputs(r.pod.Inputs)).Open(crawl.Options{Logger: r.pod.Logger}, &spec)
+	other, err := serve.NewVolume(r.pod.Data, mounts(r.pod.Inputs)).Open(crawl.Options{Logger: r.pod.Logger}, &spec)
 	r.check(err)
 	f := r.start()
 	r.awaitLog("release the ledger")

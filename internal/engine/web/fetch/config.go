@@ -10,8 +10,8 @@ import (
 	"crawloperator.dev/operator/api/v1alpha1"
 )
 
-// inputs is a copy of all that settings are made from, so that a change is found by comparing.
-type inputs struct {
+// config is a copy of every option and file that settings are compiled from, so that comparing two finds any change.
+type config struct {
 	userAgent   string
 	headers     map[string]string
 	timeout     time.Duration
@@ -20,11 +20,11 @@ type inputs struct {
 	credentials []secret
 	proxies     *secret
 	gateway     bool
-	network     networkInputs
+	network     networkConfig
 }
 
-// networkInputs is what connections are opened under. They are not reused after it changes.
-type networkInputs struct {
+// networkConfig is the part that affects connections. When it changes, the open ones are not reused.
+type networkConfig struct {
 	job, cluster []string
 	local        bool
 	caBundle     *v1alpha1.ConfigMapKey
@@ -40,15 +40,15 @@ type secret struct {
 // maxBodyCeiling keeps sums of sizes far from overflowing.
 const maxBodyCeiling = 1 << 40
 
-func readInputs(o Options) (*inputs, error) {
+func readConfig(o Options) (*config, error) {
 	request := o.Crawl.Request
-	in := &inputs{
+	cfg := &config{
 		userAgent: request.UserAgent,
 		headers:   maps.Clone(request.Headers),
 		timeout:   request.Timeout.Duration,
 		maxBody:   min(request.MaxBodySize.Value(), maxBodyCeiling),
 		archive:   o.Crawl.Output.WARC,
-		network: networkInputs{
+		network: networkConfig{
 			job: slices.Clone(o.Crawl.AllowedNetworks), cluster: slices.Clone(o.ClusterNetworks), local: o.Local,
 			caBundle: request.CABundle.DeepCopy(), concurrency: o.Concurrency,
 		},
@@ -58,23 +58,23 @@ func readInputs(o Options) (*inputs, error) {
 		if err != nil {
 			return nil, fmt.Errorf("spec.request.caBundle needs the key %q in ConfigMap %q: %w", ref.Key, ref.Name, err)
 		}
-		in.network.caPEM = bytes.Clone(pem)
+		cfg.network.caPEM = bytes.Clone(pem)
 	}
 	for _, credential := range o.Crawl.Credentials {
 		s, err := readSecret(o.Files, "spec.credentials", credential.SecretRef.Name)
 		if err != nil {
 			return nil, err
 		}
-		in.credentials = append(in.credentials, s)
+		cfg.credentials = append(cfg.credentials, s)
 	}
 	if proxies := o.Crawl.Proxies; proxies != nil {
 		s, err := readSecret(o.Files, "spec.proxies", proxies.SecretRef.Name)
 		if err != nil {
 			return nil, err
 		}
-		in.proxies, in.gateway = &s, proxies.Rotation == v1alpha1.RotateGateway
+		cfg.proxies, cfg.gateway = &s, proxies.Rotation == v1alpha1.RotateGateway
 	}
-	return in, nil
+	return cfg, nil
 }
 
 func readSecret(files Files, field, name string) (secret, error) {
