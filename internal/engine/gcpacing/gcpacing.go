@@ -12,10 +12,11 @@ const (
 	// headroom is the garbage that may gather between two collections. A crawl keeps a few megabytes and discards
 	// hundreds a second, so at Go's default of "as much again as is live" it would do little but collect.
 	headroom = 32 << 20
-	// minHeap is the heap below which the runtime scales its goal from this figure instead.
-	minHeap = 4 << 20
 	// minPercent is the garbage that any heap may gather, as a share of its size.
 	minPercent = 25
+	// maxPercent bounds the overshoot at start-up. A percentage is chosen for the last collection's live heap but also
+	// applies to the next one's, which may then be several times larger.
+	maxPercent = 400
 	// limitPercent leaves room under a container's limit for the program's text and the kernel's buffers.
 	limitPercent = 80
 )
@@ -41,5 +42,6 @@ func pace() {
 }
 
 func gcPercent(live, withPointers uint64) int {
-	return int(max(minPercent, 100*max(headroom, min(withPointers, live))/max(live, minHeap)))
+	percent := 100 * max(headroom, min(withPointers, live)) / max(live, 1)
+	return int(min(max(percent, minPercent), maxPercent))
 }
