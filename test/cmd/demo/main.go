@@ -23,14 +23,17 @@ func main() {
 	programs := flag.String("programs", "bin", "the folder that holds manager, fetcher and kubectl-crawl")
 	flag.Parse()
 	log.SetFlags(0)
-	if err := run(*programs, *stay); err != nil {
+	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	switch err := run(ctx, *programs, *stay); {
+	case err != nil && ctx.Err() != nil:
+		// The error would only name whichever command the signal cut short.
+		log.Fatal("The demo was interrupted.")
+	case err != nil:
 		log.Fatal(err)
 	}
 }
 
-func run(programs string, stay bool) (err error) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
+func run(ctx context.Context, programs string, stay bool) (err error) {
 	// Otherwise "make demo | head" would end this process on the spot, and leave the servers running.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	if programs, err = filepath.Abs(programs); err != nil {
