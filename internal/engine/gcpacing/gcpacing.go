@@ -12,10 +12,11 @@ const (
 	// headroom is the garbage that may gather between two collections. A crawl keeps a few megabytes and discards
 	// hundreds a second, so at Go's default of "as much again as is live" it would do little but collect.
 	headroom = 32 << 20
-	// leastHeap is the heap below which the runtime scales its goal from this figure instead.
-	leastHeap = 4 << 20
-	// leastPercent is the garbage that any heap may gather, as a share of its size.
-	leastPercent = 25
+	// minPercent is the garbage that any heap may gather, as a share of its size.
+	minPercent = 25
+	// maxPercent bounds the overshoot at start-up. A percentage is chosen for the last collection's live heap but also
+	// applies to the next one's, which may then be several times larger.
+	maxPercent = 400
 	// limitPercent leaves room under a container's limit for the program's text and the kernel's buffers.
 	limitPercent = 80
 )
@@ -31,8 +32,8 @@ func Tune(limit int64) {
 	}
 }
 
-// pace runs again after each collection. A collection costs in proportion to the heap that holds pointers, which the
-// ledger's caches and the bodies do not, so they earn little room for garbage.
+// pace runs again after each collection. It allows as much garbage as there is heap with pointers, since scanning that
+// is what a collection costs. The ledger's caches and the bodies hold no pointers, so they add little to the allowance.
 func pace() {
 	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
 	metrics.Read(heap)
@@ -41,5 +42,6 @@ func pace() {
 }
 
 func gcPercent(live, withPointers uint64) int {
-	return int(max(leastPercent, 100*max(headroom, min(withPointers, live))/max(live, leastHeap)))
+	percent := 100 * max(headroom, min(withPointers, live)) / max(live, 1)
+	return int(min(max(percent, minPercent), maxPercent))
 }
