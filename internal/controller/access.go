@@ -8,60 +8,54 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/controller/child"
+	"crawloperator.dev/operator/internal/job/status"
 )
 
-// checkAccount makes sure that an account which the job names is one that an admin has offered to jobs.
-func (r *jobReconciler) checkAccount(ctx context.Context, v *view) error {
-	name := v.spec.Fetchers.ServiceAccountName
+// checkAccount returns a hold if the job names a ServiceAccount that no admin has labelled for use by jobs.
+func checkAccount(ctx context.Context, c *cluster, job *api.CrawlJob) error {
+	name := job.Spec.Fetchers.ServiceAccountName
 	if name == "" {
 		return nil
 	}
 	var account corev1.ServiceAccount
-	err := r.live.Get(ctx, client.ObjectKey{Namespace: v.job.Namespace, Name: name}, &account)
+	err := c.live.Get(ctx, client.ObjectKey{Namespace: job.Namespace, Name: name}, &account)
 	if err := client.IgnoreNotFound(err); err != nil {
-		return refusal("read ServiceAccount "+name, err)
+		return holdIfRefused("read ServiceAccount "+name, err)
 	}
 	if account.Labels[api.LabelFetcherAccount] != "true" {
-		return problemf(reasonAccountNotAllowed, "ServiceAccount %q does not exist or lacks the label %s=true. "+
-			"Ask an admin to label it, or remove spec.fetchers.serviceAccountName.", name, api.LabelFetcherAccount).polled()
+		return status.Holdf(status.ReasonAccountNotAllowed, "ServiceAccount %q does not exist or lacks the label %s=true. "+
+			"Ask an admin to label it, or remove spec.fetchers.serviceAccountName.", name, api.LabelFetcherAccount).Polled()
 	}
 	return nil
 }
 
-// grantAccess lets the next pod read its shard and patch that status, and nothing else. These objects are read
-// only when a pod starts, which spares the manager a watch on every role in the cluster.
-func (r *jobReconciler) grantAccess(ctx context.Context, v *view, s *shard) error {
-	meta := ownedBy(childMeta(v.job, s.index), v.job, "CrawlJob")
-	if v.spec.Fetchers.ServiceAccountName == "" {
-		account := &corev1.ServiceAccount{ObjectMeta: *meta.DeepCopy()}
-		if err := ensure(ctx, r, v.job, account, func(*corev1.ServiceAccount) {}); err != nil {
+// grantAccess gives a shard's next pod its account, role and binding. They are read only when a pod starts, which
+// spares the manager a watch on every role in the cluster.
+func grantAccess(ctx context.Context, c *cluster, job *api.CrawlJob, index int32) error {
+	if job.Spec.Fetchers.ServiceAccountName == "" {
+		if err := ensure(ctx, c, job, child.Account(job, index), func(*corev1.ServiceAccount) {}); err != nil {
 			return err
 		}
 	}
-	if err := ensure(ctx, r, v.job, &rbacv1.Role{ObjectMeta: *meta.DeepCopy()}, func(role *rbacv1.Role) {
-		group, names := []string{api.GroupVersion.Group}, []string{s.name}
-		role.Rules = []rbacv1.PolicyRule{
-			{APIGroups: group, Resources: []string{"crawlshards"}, ResourceNames: names, Verbs: []string{"get", "watch"}},
-			{APIGroups: group, Resources: []string{"crawlshards/status"}, ResourceNames: names, Verbs: []string{"patch"}},
-		}
-	}); err != nil {
+	role, binding := child.Role(job, index), child.RoleBinding(job, index)
+	if err := ensure(ctx, c, job, role, func(found *rbacv1.Role) { found.Rules = role.Rules }); err != nil {
 		return err
 	}
-	return ensure(ctx, r, v.job, &rbacv1.RoleBinding{ObjectMeta: meta}, func(binding *rbacv1.RoleBinding) {
-		binding.RoleRef = rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: s.name}
-		binding.Subjects = []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: v.job.Namespace, Name: v.accountName(s)}}
+	return ensure(ctx, c, job, binding, func(found *rbacv1.RoleBinding) {
+		found.RoleRef, found.Subjects = binding.RoleRef, binding.Subjects
 	})
 }
 
-// ensure makes the child exist, with the content that fill gives it.
-func ensure[T any, P object[T]](ctx context.Context, r *jobReconciler, job *api.CrawlJob, child P, fill func(P)) error {
-	found, err := existing(ctx, r, job, child)
+// ensure creates the wanted child, or applies update to the one that exists.
+func ensure[T any, P object[T]](ctx context.Context, c *cluster, job *api.CrawlJob, wanted P, update func(P)) error {
+	found, err := getLive(ctx, c, job, wanted)
 	if err != nil {
 		return err
 	}
 	if found == nil {
-		fill(child)
-		return create(ctx, r, job, child)
+		return create(ctx, c, job, wanted)
 	}
-	return refusal("update "+kindAndName(child), change(ctx, r, found, fill))
+	_, err = patch(ctx, c, found, update)
+	return holdIfRefused("update "+kindAndName(wanted), err)
 }

@@ -3,63 +3,93 @@ package controller
 import (
 	"context"
 	"fmt"
+	"maps"
 	"reflect"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/controller/child"
+	"crawloperator.dev/operator/internal/job/status"
 )
 
-func kindAndName[T any, P object[T]](child P) string {
-	return fmt.Sprintf("%s %s", reflect.TypeFor[T]().Name(), child.GetName())
+// object constrains a type parameter to the pointer type of a kind.
+type object[T any] interface {
+	*T
+	client.Object
 }
 
-// create makes a child. If one of that name is there after all, it is never adopted.
-func create[T any, P object[T]](ctx context.Context, r *jobReconciler, job *api.CrawlJob, child P) error {
-	err := r.client.Create(ctx, child)
-	if !apierrors.IsAlreadyExists(err) {
-		return refusal("create "+kindAndName(child), err)
+func kindAndName[T any, P object[T]](o P) string {
+	return fmt.Sprintf("%s %s", reflect.TypeFor[T]().Name(), o.GetName())
+}
+
+// getCached returns the job's child of that name from the cache, or nil.
+func getCached[T any, P object[T]](ctx context.Context, c *cluster, job *api.CrawlJob, name string) (P, error) {
+	found := P(new(T))
+	err := c.client.Get(ctx, client.ObjectKey{Namespace: job.Namespace, Name: name}, found)
+	if err != nil || !child.BelongsTo(found, job) {
+		return nil, client.IgnoreNotFound(err)
 	}
-	if _, err := existing(ctx, r, job, child); err != nil {
+	if c.isStale(found) {
+		return nil, errStale
+	}
+	return found, nil
+}
+
+// getLive returns the object with the wanted one's name from the API server, or nil. One that is not the job's is a hold.
+func getLive[T any, P object[T]](ctx context.Context, c *cluster, job *api.CrawlJob, wanted P) (P, error) {
+	found := P(new(T))
+	if err := c.live.Get(ctx, client.ObjectKeyFromObject(wanted), found); err != nil {
+		return nil, holdIfRefused("read "+kindAndName(wanted), client.IgnoreNotFound(err))
+	}
+	if !child.BelongsTo(found, job) {
+		return nil, status.Holdf(status.ReasonNameTaken, "%s exists and lacks this job's label %s, so it is left alone. Delete it.",
+			kindAndName(wanted), api.LabelJobUID).Polled()
+	}
+	return found, nil
+}
+
+// create makes a child. It never adopts another's object of the same name.
+func create[T any, P object[T]](ctx context.Context, c *cluster, job *api.CrawlJob, wanted P) error {
+	err := c.client.Create(ctx, wanted)
+	if !apierrors.IsAlreadyExists(err) {
+		return holdIfRefused("create "+kindAndName(wanted), err)
+	}
+	if _, err := getLive(ctx, c, job, wanted); err != nil {
 		return err
 	}
 	return errStale
 }
 
-// existing reads the object with the child's name from the API server. It is nil if there is none, and a problem
-// if it is not the job's.
-func existing[T any, P object[T]](ctx context.Context, r *jobReconciler, job *api.CrawlJob, child P) (P, error) {
-	found := P(new(T))
-	if err := r.live.Get(ctx, client.ObjectKeyFromObject(child), found); err != nil {
-		return nil, refusal("read "+kindAndName(child), client.IgnoreNotFound(err))
+// patch stores an edit of a child, if that changes anything. It returns the edited child, or on failure the old one.
+func patch[T any, P object[T]](ctx context.Context, c *cluster, before P, edit func(P)) (P, error) {
+	after := before.DeepCopyObject().(P)
+	edit(after)
+	if reflect.DeepEqual(after, before) {
+		return before, nil
 	}
-	if !belongsTo(found, job) {
-		return nil, problemf(reasonNameTaken, "%s exists and lacks this job's label %s, so it is left alone. Delete it.",
-			kindAndName(child), api.LabelJobUID).polled()
+	if err := c.client.Patch(ctx, after, client.MergeFrom(before)); err != nil {
+		return before, err
 	}
-	return found, nil
+	c.recordWrite(after)
+	return after, nil
 }
 
-// change applies edit to a child and patches it, if that makes a difference. On failure the child is as it was.
-func change[T any, P object[T]](ctx context.Context, r *jobReconciler, child P, edit func(P)) error {
-	changed := child.DeepCopyObject().(P)
-	edit(changed)
-	if reflect.DeepEqual(changed, child) {
-		return nil
-	}
-	if err := r.client.Patch(ctx, changed, client.MergeFrom(child)); err != nil {
-		return err
-	}
-	r.wrote(changed)
-	*child = *changed
-	return nil
+// annotate is patch for setting annotations.
+func annotate[T any, P object[T]](ctx context.Context, c *cluster, before P, annotations map[string]string) (P, error) {
+	return patch(ctx, c, before, func(o P) {
+		all := map[string]string{}
+		maps.Copy(all, o.GetAnnotations())
+		maps.Copy(all, annotations)
+		o.SetAnnotations(all)
+	})
 }
 
-// remove deletes that very object, never a successor of its name, and always gracefully.
-func (r *jobReconciler) remove(ctx context.Context, child client.Object) error {
-	if child.GetDeletionTimestamp() != nil {
+// remove deletes that very object, never a later one of the same name, and always gracefully.
+func remove(ctx context.Context, c *cluster, o client.Object) error {
+	if o.GetDeletionTimestamp() != nil {
 		return nil
 	}
-	return client.IgnoreNotFound(r.client.Delete(ctx, child, client.Preconditions{UID: new(child.GetUID())}))
+	return client.IgnoreNotFound(c.client.Delete(ctx, o, client.Preconditions{UID: new(o.GetUID())}))
 }

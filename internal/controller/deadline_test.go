@@ -1,128 +1,112 @@
 package controller
 
 import (
-	"strings"
 	"testing"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/job/plan"
+	"crawloperator.dev/operator/internal/controller/decide"
+	"crawloperator.dev/operator/internal/job/run"
+	"crawloperator.dev/operator/internal/job/status"
 )
 
-// reconcileRefused plays a reconcile in which admission refuses every new plan, and returns the run as stored.
-func reconcileRefused(v *view) api.RunStatus {
-	v.spec = v.job.Spec.WithDefaults()
-	for _, s := range v.shards {
-		s.newPlan, s.problem = nil, nil
+// refusingCluster plays a cluster whose admission refuses every new plan.
+type refusingCluster struct {
+	job decide.Job
+	// shards are as the last reconcile left them.
+	shards []decide.Shard
+}
+
+func newRefusingCluster(shards ...decide.Shard) *refusingCluster {
+	job, _ := jobAtNoon(int32(len(shards)))
+	return &refusingCluster{job, shards}
+}
+
+// reconcile returns the current run as it is then stored.
+func (c *refusingCluster) reconcile() api.RunStatus {
+	c.job.Spec = c.job.Stored.Spec.WithDefaults()
+	for i := range c.shards {
+		c.shards[i].NewPlan, c.shards[i].Hold = nil, nil
 	}
-	v.planShards()
-	for _, s := range v.shards {
-		if s.newPlan != nil {
-			s.problem = problemf(reasonAdmissionRefused, "Refused.")
+	runs, shards := decide.Plan(c.job, c.shards)
+	for i, s := range shards {
+		if s.NewPlan != nil {
+			shards[i].Hold = status.Holdf(status.ReasonAdmissionRefused, "Refused.")
 		}
 	}
-	v.job.Status = *statusOf(v).DeepCopy()
-	return *v.run()
+	c.shards, c.job.Stored.Status = shards, decide.Report(c.job, decide.Judge(c.job, runs, shards), shards, nil).Status
+	return run.FromStatus(&c.job.Stored.Status).Current()
 }
 
 func TestARefusedEditFailsAtItsDeadlineAndStaysFailed(t *testing.T) {
 	for name, progress := range map[string]api.Progress{"working": working(1), "finished": finished(1)} {
 		t.Run(name, func(t *testing.T) {
-			v := viewOf(reportedShard(progress))
-			v.job.Spec.Deadline, v.job.Spec.URLs = &metav1.Duration{Duration: 2 * time.Hour}, []string{"https://shop.example/new"}
+			c := newRefusingCluster(reportedShard(progress))
+			c.job.Stored.Spec.Deadline, c.job.Stored.Spec.URLs = &metav1.Duration{Duration: 2 * time.Hour}, []string{"https://shop.example/new"}
 			expect := func(when, reason string) {
 				t.Helper()
-				if run := reconcileRefused(v); run.Reason != reason || (run.CompletionTime == nil) != (reason == "") {
-					t.Fatalf("%s, the run is %s", when, encode(run))
+				if got := c.reconcile(); got.Reason != reason || (got.CompletionTime == nil) != (reason == "") {
+					t.Fatalf("%s, the run is %s", when, encode(got))
 				}
-				checkInvariants(t, v.job)
+				checkInvariants(t, c.job.Stored)
 			}
 			expect("at first", "")
-			v.now = noon.Add(time.Hour + deadlineGrace)
+			c.job.Now = noon.Add(time.Hour + decide.DeadlineGrace)
 			expect("at the deadline", api.FaultDeadlineExceeded)
 			expect("after it", api.FaultDeadlineExceeded)
-			v.inputs = inputs{problem: problemf(reasonPolicyNotFound, "Missing.")}
+			c.job.Inputs = decide.PlanInputs{Hold: status.Noticef(status.ReasonPolicyNotFound, "Missing.")}
 			expect("with a broken input", api.FaultDeadlineExceeded)
-			v.inputs = inputs{usable: true}
-			expect("with that mended", api.FaultDeadlineExceeded)
-			v.inputs.digests = []api.ConfigMapDigest{{SHA256: "new"}}
+			c.job.Inputs = decide.PlanInputs{Usable: true}
+			expect("with that fixed", api.FaultDeadlineExceeded)
+			c.job.Inputs.Digests = []api.ConfigMapDigest{{SHA256: "new"}}
 			expect("with a new list", "")
 
-			s := v.shards[0]
-			s.object.Spec, s.object.Status.Activity = *s.newPlan, api.Finished
-			s.object.Status.Counts = finished(2).Counts
-			if run := reconcileRefused(v); run.Phase != api.PhaseSucceeded || run.PendingWork != "" {
-				t.Errorf("once the shard has done the work, the run is %s", encode(run))
+			s := c.shards[0]
+			s.Object.Spec, s.Object.Status.Activity = *s.NewPlan, api.Finished
+			s.Object.Status.Counts = finished(2).Counts
+			if got := c.reconcile(); got.Phase != api.PhaseSucceeded || got.PendingWork != "" {
+				t.Errorf("once the shard has done the work, the run is %s", encode(got))
 			}
 		})
 	}
 }
 
 func TestARefusedRedriveIsPendingUntilTheDeadline(t *testing.T) {
-	v := viewOf(reportedShard(finished(1)))
-	v.job.Spec.Deadline = &metav1.Duration{Duration: 2 * time.Hour}
-	v.shards[0].object.Spec.Crawl = v.job.Spec.WithDefaults().Crawl
+	c := newRefusingCluster(reportedShard(finished(1)))
+	c.job.Stored.Spec.Deadline = &metav1.Duration{Duration: 2 * time.Hour}
+	c.shards[0].Object.Spec.Crawl = c.job.Stored.Spec.WithDefaults().Crawl
 	expect := func(when string, pending bool) {
 		t.Helper()
-		run := reconcileRefused(v)
-		if (plan.PendingRedrive(v.job) != nil) != pending || (run.CompletionTime == nil) != pending {
-			t.Fatalf("%s, the run is %s", when, encode(run))
+		got := c.reconcile()
+		if (run.PendingRedrive(c.job.Stored) != nil) != pending || (got.CompletionTime == nil) != pending {
+			t.Fatalf("%s, the run is %s", when, encode(got))
 		}
 	}
-	v.job.Annotations = map[string]string{api.AnnotationRedrive: `{"id":"first"}`}
+	c.job.Stored.Annotations = map[string]string{api.AnnotationRedrive: `{"id":"first"}`}
 	expect("at first", true)
-	v.now = noon.Add(time.Hour + deadlineGrace)
+	c.job.Now = noon.Add(time.Hour + decide.DeadlineGrace)
 	expect("at the deadline", false)
 	expect("after it", false)
 
-	v.job.Annotations[api.AnnotationRedrive] = `{"id":"second"}`
-	if plan.PendingRedrive(v.job) == nil {
+	c.job.Stored.Annotations[api.AnnotationRedrive] = `{"id":"second"}`
+	if run.PendingRedrive(c.job.Stored) == nil {
 		t.Error("a redrive that the manager has not seen is not pending")
 	}
 	expect("with another redrive", true)
 }
 
 func TestARedriveForAShardThatCannotBeCreatedIsPendingUntilTheDeadline(t *testing.T) {
-	v := viewOf(reportedShard(finished(1)), &shard{index: 1, name: "prices-1"})
-	v.job.Spec.Deadline = &metav1.Duration{Duration: 2 * time.Hour}
-	v.job.Annotations = map[string]string{api.AnnotationRedrive: `{"id":"first"}`}
-	reconcileRefused(v)
-	v.shards[0].object.Spec = *v.shards[0].newPlan
-	for _, v.now = range []time.Time{noon, noon.Add(time.Hour + deadlineGrace), noon.Add(2 * time.Hour)} {
-		run := reconcileRefused(v)
-		if pending := v.now.Equal(noon); (plan.PendingRedrive(v.job) != nil) != pending || (run.CompletionTime == nil) != pending {
-			t.Fatalf("at %v, the run is %s", v.now, encode(run))
-		}
-	}
-}
-
-func TestDeadlineEndsARunWhosePodsAreAlwaysTurnedAway(t *testing.T) {
-	rejected := podIn(corev1.PodFailed, corev1.ContainerState{})
-	rejected.Status.Reason = "OutOfcpu"
-	for name, test := range map[string]struct {
-		pod    *corev1.Pod
-		starts int
-		fails  bool
-		words  string
-	}{
-		"rejected once":          {pod: rejected, starts: 1},
-		"rejected every time":    {pod: rejected, starts: freeStarts + 1, fails: true, words: "(OutOfcpu)"},
-		"deleted every time":     {starts: freeStarts + 1, fails: true, words: "still waiting"},
-		"the latest pod is well": {pod: podIn(corev1.PodRunning, corev1.ContainerState{}), starts: freeStarts + 1},
-	} {
-		s := reportedShard(working(1))
-		s.pod = test.pod
-		for range test.starts {
-			s.restarts.started(noon)
-		}
-		v := viewOf(s)
-		v.spec.Deadline = &metav1.Duration{Duration: time.Minute}
-		got := v.judge(new(v.progress()))
-		if (got != nil) != test.fails || test.fails && (got.Reason != api.FaultDeadlineExceeded || !strings.Contains(got.Message, test.words)) {
-			t.Errorf("%s: verdict %+v", name, got)
+	c := newRefusingCluster(reportedShard(finished(1)), decide.Shard{Index: 1, Name: "prices-1"})
+	c.job.Stored.Spec.Deadline = &metav1.Duration{Duration: 2 * time.Hour}
+	c.job.Stored.Annotations = map[string]string{api.AnnotationRedrive: `{"id":"first"}`}
+	c.reconcile()
+	c.shards[0].Object.Spec = *c.shards[0].NewPlan
+	for _, c.job.Now = range []time.Time{noon, noon.Add(time.Hour + decide.DeadlineGrace), noon.Add(2 * time.Hour)} {
+		got := c.reconcile()
+		if pending := c.job.Now.Equal(noon); (run.PendingRedrive(c.job.Stored) != nil) != pending || (got.CompletionTime == nil) != pending {
+			t.Fatalf("at %v, the run is %s", c.job.Now, encode(got))
 		}
 	}
 }

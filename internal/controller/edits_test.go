@@ -11,6 +11,9 @@ import (
 	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/controller/child"
+	"crawloperator.dev/operator/internal/controller/decide"
+	"crawloperator.dev/operator/internal/job/status"
 )
 
 func TestPolicyEditsReachOnlyWorkAndOnlyIfValid(t *testing.T) {
@@ -24,18 +27,18 @@ func TestPolicyEditsReachOnlyWorkAndOnlyIfValid(t *testing.T) {
 	await(r, policy.Name, "a valid policy", func(p *api.RetryPolicy) bool { return healthOf(t, p) == kstatus.CurrentStatus })
 
 	r.patch(policy, func() { policy.Spec.Classify = []api.ClassifyRule{{Category: api.Blocked, When: "status =="}} })
-	r.untilTrue(api.ConditionStalled, reasonInvalidPolicy, "last good policy", "spec.classify[0].when")
+	r.untilTrue(api.ConditionStalled, status.ReasonInvalidPolicy, "last good policy", "spec.classify[0].when")
 	await(r, policy.Name, "an invalid policy", func(p *api.RetryPolicy) bool { return healthOf(t, p) == kstatus.FailedStatus })
 	if r.shard(0, nil).Generation != good.Generation {
 		t.Error("the broken policy reached the shard")
 	}
 	r.report(0, finished(1))
 	r.endPod(pod, corev1.ContainerStateTerminated{})
-	r.untilTrue(conditionInputsBroken, reasonInvalidPolicy)
+	r.untilTrue(status.ConditionInputsBroken, status.ReasonInvalidPolicy)
 
 	r.patch(policy, func() { policy.Spec = api.RetryPolicySpec{MaxRetries: new(int32(3))} })
 	r.until("the policy's repair", func(st *api.CrawlJobStatus) bool {
-		return meta.FindStatusCondition(st.Conditions, conditionInputsBroken) == nil
+		return meta.FindStatusCondition(st.Conditions, status.ConditionInputsBroken) == nil
 	})
 	r.expectNoLivePod(0)
 	r.edit(func(spec *api.CrawlJobSpec) { spec.Redrive = &api.Redrive{ID: "1"} })
@@ -51,7 +54,7 @@ func TestBrokenEditKeepsTheLastGoodPlan(t *testing.T) {
 	r.edit(func(spec *api.CrawlJobSpec) {
 		spec.Request.Charset, spec.Redrive = "no-such-charset", &api.Redrive{ID: "1"}
 	})
-	r.untilTrue(api.ConditionStalled, reasonInvalidSpec, "spec.request.charset", "last good plan")
+	r.untilTrue(api.ConditionStalled, status.ReasonInvalidSpec, "spec.request.charset", "last good plan")
 	if r.shard(0, nil).Generation != 1 || r.job.Status.Phase != api.PhasePending {
 		t.Errorf("the broken edit was applied or taken for done: %s", r.job.Status.Phase)
 	}
@@ -61,7 +64,7 @@ func TestBrokenEditKeepsTheLastGoodPlan(t *testing.T) {
 	r.runPod(0)
 	r.edit(func(spec *api.CrawlJobSpec) { spec.Request.Charset, spec.Suspend = "no-such-charset", true })
 	r.shard(0, func(plan *api.CrawlShardSpec) bool { return plan.Suspend && plan.Crawl.Request.Charset == "utf-8" })
-	r.pass(suspendGrace + time.Second)
+	r.pass(decide.SuspendGrace + time.Second)
 	r.eventually("a fetcher that will not pause to be stopped", func() bool { return get[corev1.Pod](r, r.child(0)) == nil })
 }
 
@@ -70,10 +73,10 @@ func TestConfigMapIsAwaitedAndFollowed(t *testing.T) {
 	r.apply(func(job *api.CrawlJob) {
 		job.Spec.Sources = []api.Source{{ConfigMap: &api.ConfigMapKey{Name: "list", Key: "urls.txt"}}}
 	})
-	r.untilTrue(api.ConditionStalled, reasonConfigMapNotFound, "does not exist")
+	r.untilTrue(api.ConditionStalled, status.ReasonConfigMapNotFound, "does not exist")
 	list := &corev1.ConfigMap{ObjectMeta: r.named("list"), Data: map[string]string{"other": ""}}
 	r.create(list)
-	r.untilTrue(api.ConditionStalled, reasonConfigMapNotFound, "has no key")
+	r.untilTrue(api.ConditionStalled, status.ReasonConfigMapNotFound, "has no key")
 	r.patch(list, func() { list.Data["urls.txt"] = "first" })
 	pod := r.runPod(0)
 
@@ -82,12 +85,12 @@ func TestConfigMapIsAwaitedAndFollowed(t *testing.T) {
 		return plan.ConfigMapDigests[0].SHA256 == "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
 	})
 	await(r, pod.Name, "the same pod to be touched", func(p *corev1.Pod) bool {
-		return p.UID == pod.UID && p.Annotations[annotationInputs] != pod.Annotations[annotationInputs]
+		return p.UID == pod.UID && p.Annotations[child.AnnotationMounts] != pod.Annotations[child.AnnotationMounts]
 	})
 	r.report(0, finished(1))
 	r.untilPhase(api.PhaseSucceeded)
 	r.must(admin.Delete(t.Context(), list))
-	r.untilTrue(conditionInputsBroken, reasonConfigMapNotFound)
+	r.untilTrue(status.ConditionInputsBroken, status.ReasonConfigMapNotFound)
 	r.untilPhase(api.PhaseSucceeded)
 }
 
@@ -144,7 +147,7 @@ func TestRunsTakeTurnsAndIDsFireOnce(t *testing.T) {
 	}
 }
 
-func TestScheduleHistoryAndShardsThatSitOut(t *testing.T) {
+func TestScheduleHistoryAndShardsOutsideTheRun(t *testing.T) {
 	r := newRig(t)
 	day := 24 * time.Hour
 	r.skew.Store(int64(time.Until(time.Now().Truncate(day).Add(day + 12*time.Hour))))
@@ -168,7 +171,7 @@ func TestScheduleHistoryAndShardsThatSitOut(t *testing.T) {
 	r.expectNoLivePod(1)
 	r.lease(1, time.Minute)
 	if r.newPod(1); r.shard(1, nil).Spec.Run != 1 {
-		t.Error("the shard that sat out was moved to the new run")
+		t.Error("the shard outside the run was moved to the new run")
 	}
 
 	r.pass(day)
@@ -189,7 +192,7 @@ func TestRunsThatNeverBeganExpireNoHistory(t *testing.T) {
 	r.complete()
 	for _, id := range []string{"b", "c", "d"} {
 		r.edit(func(spec *api.CrawlJobSpec) { spec.RetryPolicyRef, spec.RunID = &api.LocalRef{Name: "missing"}, id })
-		r.untilTrue(api.ConditionStalled, reasonPolicyNotFound)
+		r.untilTrue(api.ConditionStalled, status.ReasonPolicyNotFound)
 		r.pass(2 * time.Hour)
 		r.untilTrue(api.ConditionFailed, api.FaultDeadlineExceeded)
 	}

@@ -2,28 +2,72 @@ package controller
 
 import (
 	"context"
-	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/controller/decide"
 	"crawloperator.dev/operator/internal/engine/retry"
 	"crawloperator.dev/operator/internal/job/plan"
+	"crawloperator.dev/operator/internal/job/status"
 )
 
-// inputs are what a plan needs beside the job's spec.
-type inputs struct {
-	// policy is the one in force, which is the last good one if the named one is not usable.
-	policy  api.RetryPolicySpec
-	digests []api.ConfigMapDigest
-	// problem is the first thing wrong with the spec, the policy or a ConfigMap.
-	problem *problem
-	// usable is set when a plan can be made, if only on the last good policy.
-	usable bool
+// inputReader reads and checks what a plan is made from: the job's spec, its ConfigMaps and its RetryPolicy.
+// Its memos only save work.
+type inputReader struct {
+	cluster  *cluster
+	checks   memo[objectVersion, error]
+	digests  memo[objectVersion, map[string]string]
+	policies memo[string, compiledPolicy]
+}
+
+// objectVersion identifies one state of an object.
+type objectVersion struct {
+	uid     types.UID
+	version string
+}
+
+// compiledPolicy has either a policy or an error.
+type compiledPolicy struct {
+	policy *retry.Policy
+	err    error
+}
+
+func newInputReader(c *cluster) *inputReader {
+	return &inputReader{
+		cluster:  c,
+		checks:   newMemo[objectVersion, error](),
+		digests:  newMemo[objectVersion, map[string]string](),
+		policies: newMemo[string, compiledPolicy](),
+	}
+}
+
+// read stops at the first input that is missing or invalid.
+func (r *inputReader) read(ctx context.Context, job *api.CrawlJob, shards []decide.Shard) (decide.PlanInputs, error) {
+	var policy api.RetryPolicySpec
+	var digests []api.ConfigMapDigest
+	var err error
+	hold := r.check(job)
+	if hold == nil {
+		digests, hold, err = r.readDigests(ctx, job)
+	}
+	if hold == nil && err == nil {
+		policy, hold, err = r.readPolicy(ctx, job)
+	}
+	return decide.Inputs(policy, digests, hold, shards), err
+}
+
+func (r *inputReader) check(job *api.CrawlJob) *api.Notice {
+	generation := objectVersion{job.UID, strconv.FormatInt(job.Generation, 10)}
+	if err := r.checks.compute(generation, func() error { return checkSpec(&job.Spec) }); err != nil {
+		return status.Noticef(status.ReasonInvalidSpec, "%v.", err)
+	}
+	return nil
 }
 
 func policyName(spec *api.CrawlJobSpec) string {
@@ -33,110 +77,73 @@ func policyName(spec *api.CrawlJobSpec) string {
 	return spec.RetryPolicyRef.Name
 }
 
-func configMapNames(keys []api.ConfigMapKey) []string {
-	names := make([]string, len(keys))
-	for i, key := range keys {
-		names[i] = key.Name
-	}
-	return slices.Compact(names)
-}
-
-func (r *jobReconciler) readInputs(ctx context.Context, v *view) (inputs, error) {
-	var in inputs
-	latest := v.latestPlan()
-	if latest != nil {
-		in.policy = latest.RetryPolicy
-	}
-	generation := version{v.job.UID, strconv.FormatInt(v.job.Generation, 10)}
-	if err := r.checks.compute(generation, func() error { return checkSpec(&v.job.Spec) }); err != nil {
-		in.problem = problemf(reasonInvalidSpec, "%v.", err)
-		return in, nil
-	}
-	var err error
-	if in.digests, in.problem, err = r.readDigests(ctx, v.job); in.problem != nil || err != nil {
-		return in, err
-	}
-	policy, problem, err := r.readPolicy(ctx, v.job)
-	if problem == nil {
-		in.policy = policy
-	}
-	in.problem = problem
-	in.usable = problem == nil || problem.reason == reasonInvalidPolicy && latest != nil
-	return in, err
-}
-
-func (r *jobReconciler) readPolicy(ctx context.Context, job *api.CrawlJob) (api.RetryPolicySpec, *problem, error) {
+func (r *inputReader) readPolicy(ctx context.Context, job *api.CrawlJob) (api.RetryPolicySpec, *api.Notice, error) {
 	var policy api.RetryPolicy
 	name := policyName(&job.Spec)
-	err := r.client.Get(ctx, client.ObjectKey{Namespace: job.Namespace, Name: name}, &policy)
+	err := r.cluster.client.Get(ctx, client.ObjectKey{Namespace: job.Namespace, Name: name}, &policy)
 	if apierrors.IsNotFound(err) && job.Spec.RetryPolicyRef != nil {
-		return policy.Spec, problemf(reasonPolicyNotFound,
+		return policy.Spec, status.Noticef(status.ReasonPolicyNotFound,
 			"RetryPolicy %q does not exist. Create it, or change spec.retryPolicyRef.", name), nil
 	}
 	if err := client.IgnoreNotFound(err); err != nil {
 		return policy.Spec, nil, err
 	}
 	if err := r.compile(&policy.Spec).err; err != nil {
-		return policy.Spec, problemf(reasonInvalidPolicy, "RetryPolicy %q is invalid: %v.", name, err), nil
+		return policy.Spec, status.Noticef(status.ReasonInvalidPolicy, "RetryPolicy %q is invalid: %v.", name, err), nil
 	}
 	return policy.Spec, nil, nil
 }
 
-type compiledPolicy struct {
-	*retry.Policy
-
-	err error
-}
-
-func (r *jobReconciler) compile(spec *api.RetryPolicySpec) compiledPolicy {
+func (r *inputReader) compile(spec *api.RetryPolicySpec) compiledPolicy {
 	return r.policies.compute(plan.Fingerprint(spec), func() compiledPolicy {
 		policy, err := compilePolicy(spec)
 		return compiledPolicy{policy, err}
 	})
 }
 
-func (r *jobReconciler) readDigests(ctx context.Context, job *api.CrawlJob) ([]api.ConfigMapDigest, *problem, error) {
+func (r *inputReader) readDigests(ctx context.Context, job *api.CrawlJob) ([]api.ConfigMapDigest, *api.Notice, error) {
 	keys, _ := plan.References(&job.Spec.Crawl)
 	var digests []api.ConfigMapDigest
 	for _, key := range keys {
-		sums, err := r.configMapSums(ctx, client.ObjectKey{Namespace: job.Namespace, Name: key.Name})
+		byKey, err := r.configMapDigests(ctx, client.ObjectKey{Namespace: job.Namespace, Name: key.Name})
 		switch {
 		case apierrors.IsNotFound(err):
-			return nil, problemf(reasonConfigMapNotFound,
+			return nil, status.Noticef(status.ReasonConfigMapNotFound,
 				"ConfigMap %q does not exist. Create it with the key %q, or name another.", key.Name, key.Key), nil
 		case err != nil:
 			return nil, nil, err
-		case sums[key.Key] == "":
-			return nil, problemf(reasonConfigMapNotFound,
+		case byKey[key.Key] == "":
+			return nil, status.Noticef(status.ReasonConfigMapNotFound,
 				"ConfigMap %q has no key %q. Add it, or name another.", key.Name, key.Key), nil
 		}
-		digests = append(digests, api.ConfigMapDigest{ConfigMapKey: key, SHA256: sums[key.Key]})
+		digests = append(digests, api.ConfigMapDigest{ConfigMapKey: key, SHA256: byKey[key.Key]})
 	}
 	return digests, nil, nil
 }
 
-// configMapSums returns the digest of each key. The cache holds no content, which is read once for each version.
-func (r *jobReconciler) configMapSums(ctx context.Context, name client.ObjectKey) (map[string]string, error) {
+// configMapDigests returns the digest of each key. The cache holds only metadata, so the content is read from the
+// API server, once for each version.
+func (r *inputReader) configMapDigests(ctx context.Context, name client.ObjectKey) (map[string]string, error) {
 	head := &metav1.PartialObjectMetadata{}
 	head.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("ConfigMap"))
-	if err := r.client.Get(ctx, name, head); err != nil {
+	if err := r.cluster.client.Get(ctx, name, head); err != nil {
 		return nil, err
 	}
-	key := version{head.UID, head.ResourceVersion}
-	if sums, found := r.digests.get(key); found {
-		return sums, nil
+	version := objectVersion{head.UID, head.ResourceVersion}
+	if byKey, found := r.digests.get(version); found {
+		return byKey, nil
 	}
 	var configMap corev1.ConfigMap
-	if err := r.live.Get(ctx, name, &configMap); err != nil {
+	if err := r.cluster.live.Get(ctx, name, &configMap); err != nil {
 		return nil, err
 	}
-	sums := map[string]string{}
-	for name, content := range configMap.Data {
-		sums[name] = plan.ContentDigest([]byte(content))
+	byKey := map[string]string{}
+	for key, content := range configMap.Data {
+		byKey[key] = plan.ContentDigest([]byte(content))
 	}
-	for name, content := range configMap.BinaryData {
-		sums[name] = plan.ContentDigest(content)
+	for key, content := range configMap.BinaryData {
+		byKey[key] = plan.ContentDigest(content)
 	}
-	r.digests.put(key, sums)
-	return sums, nil
+	r.digests.put(version, byKey)
+	return byKey, nil
 }

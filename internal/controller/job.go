@@ -6,13 +6,13 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/events"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/controller/child"
+	"crawloperator.dev/operator/internal/controller/decide"
 )
 
 // The manager has no right on Secrets. It holds a fetcher's rights on shards only because it must, to grant them.
@@ -29,72 +29,83 @@ import (
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
 type jobReconciler struct {
-	client   client.Client
-	live     client.Reader
-	recorder events.EventRecorder
-	options  Options
-
-	// These only save work. The reconciler is right without them.
-	writes   memo[types.UID, write]
-	checks   memo[version, error]
-	digests  memo[version, map[string]string]
-	policies memo[string, compiledPolicy]
+	cluster  *cluster
+	inputs   *inputReader
+	settings child.Settings
+	now      func() time.Time
 }
 
 func newJobReconciler(mgr ctrl.Manager, o Options) *jobReconciler {
-	return &jobReconciler{
-		client:   mgr.GetClient(),
-		live:     mgr.GetAPIReader(),
-		recorder: mgr.GetEventRecorder("crawl-operator"),
-		options:  o,
-		writes:   newMemo[types.UID, write](),
-		checks:   newMemo[version, error](),
-		digests:  newMemo[version, map[string]string](),
-		policies: newMemo[string, compiledPolicy](),
-	}
+	c := newCluster(mgr.GetClient(), mgr.GetAPIReader(), mgr.GetEventRecorder("crawl-operator"), o.Now)
+	return &jobReconciler{cluster: c, inputs: newInputReader(c), settings: o.Settings, now: o.Now}
 }
 
 // Reconcile brings one job a step forward.
 func (r *jobReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	job := &api.CrawlJob{}
-	if err := r.client.Get(ctx, request.NamespacedName, job); err != nil {
+	if err := r.cluster.client.Get(ctx, request.NamespacedName, job); err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	var wait time.Duration
+	var requeueAt time.Time
 	var err error
 	if job.DeletionTimestamp.IsZero() {
-		wait, err = r.advance(ctx, job)
+		requeueAt, err = r.advance(ctx, job)
 	} else {
-		err = r.finalize(ctx, job)
+		err = finalize(ctx, r.cluster, job)
 	}
-	if errors.Is(err, errStale) || apierrors.IsConflict(err) {
+	switch {
+	case errors.Is(err, errStale), apierrors.IsConflict(err):
 		return ctrl.Result{RequeueAfter: 250 * time.Millisecond}, nil
+	case err != nil, requeueAt.IsZero():
+		return ctrl.Result{}, err
 	}
-	return ctrl.Result{RequeueAfter: wait}, err
+	return ctrl.Result{RequeueAfter: max(requeueAt.Sub(r.now()), time.Millisecond)}, nil
 }
 
-// advance returns how long the job can be left alone if nothing changes. Zero is for ever.
-func (r *jobReconciler) advance(ctx context.Context, job *api.CrawlJob) (time.Duration, error) {
-	if err := r.setFinalizer(ctx, job, controllerutil.AddFinalizer); err != nil {
-		return 0, err
+// advance observes a job, decides, acts on its shards, writes its status and emits its events.
+func (r *jobReconciler) advance(ctx context.Context, stored *api.CrawlJob) (requeueAt time.Time, err error) {
+	if err := setFinalizer(ctx, r.cluster, stored, controllerutil.AddFinalizer); err != nil {
+		return time.Time{}, err
 	}
-	v, err := r.observe(ctx, job)
+	job, shards, err := r.observe(ctx, stored)
 	if err != nil {
-		return 0, err
+		return time.Time{}, err
 	}
-	v.advanceRuns()
-	v.planShards()
-	// A new run or deadline is stored before any shard hears of it, so a manager that dies here repeats nothing.
-	if commits(&job.Status, v.status) {
-		if err := r.publish(ctx, v); err != nil {
-			return 0, err
+	runs, shards := decide.Plan(job, shards)
+	// A decision that must be stored first is acted on by the next reconcile, which the status write triggers.
+	if !decide.MustStoreFirst(job, runs, shards) {
+		if shards, err = act(ctx, r.cluster, job, runs, shards); err != nil {
+			return time.Time{}, err
 		}
 	}
-	if err := r.syncShards(ctx, v); err != nil {
-		return 0, err
+	outcome := decide.Judge(job, runs, shards)
+	report := decide.Report(job, outcome, shards, r.inputs.compile(&job.Inputs.Policy).policy)
+	if !report.Write {
+		return report.RequeueAt, nil
 	}
-	if err := r.publish(ctx, v); err != nil {
-		return 0, err
+	if err := r.cluster.writeStatus(ctx, stored, &report.Status); err != nil {
+		return time.Time{}, err
 	}
-	return v.sleep(), nil
+	if report.Status.Phase != stored.Status.Phase {
+		ctrl.LoggerFrom(ctx).Info("Phase changed", "run", report.Status.Run, "phase", report.Status.Phase, "reason", report.Reason)
+	}
+	for _, event := range report.Events {
+		r.cluster.emit(stored, nil, event)
+	}
+	return report.RequeueAt, nil
+}
+
+func (r *jobReconciler) observe(ctx context.Context, stored *api.CrawlJob) (decide.Job, []decide.Shard, error) {
+	if r.cluster.isStale(stored) {
+		return decide.Job{}, nil, errStale
+	}
+	job := decide.Job{
+		Stored: stored, Spec: stored.Spec.WithDefaults(), Settings: r.settings, LastWrite: r.cluster.lastWrite(stored), Now: r.now(),
+	}
+	shards, err := observeShards(ctx, r.cluster, job)
+	if err != nil {
+		return decide.Job{}, nil, err
+	}
+	job.Inputs, err = r.inputs.read(ctx, stored, shards)
+	return job, shards, err
 }

@@ -12,6 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/controller/decide"
+	"crawloperator.dev/operator/internal/job/status"
 )
 
 func twoShards(job *api.CrawlJob) { job.Spec.Fetchers.Shards = 2 }
@@ -128,7 +130,7 @@ func TestReadLeaseStartsAPodAndLeavesTheJobAlone(t *testing.T) {
 	}
 	r.lease(0, time.Hour)
 	r.setContainer(r.newPod(0), corev1.PodPending, corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ErrImagePull"}})
-	r.untilTrue(api.ConditionReadBlocked, reasonImageUnavailable)
+	r.untilTrue(api.ConditionReadBlocked, status.ReasonImageUnavailable)
 	if r.job.Status.Phase != api.PhaseSucceeded || len(r.events(corev1.EventTypeNormal, "Succeeded")) > 1 {
 		t.Errorf("reading changed the job: %s", encode(r.job.Status))
 	}
@@ -140,26 +142,26 @@ func TestCrashesBackOffAndFailTheRun(t *testing.T) {
 	oom := corev1.ContainerStateTerminated{ExitCode: 137, Reason: "OOMKilled"}
 	crash := func(n int) {
 		r.endPod(r.runPod(0), oom)
-		await(r, r.child(0), "the crash to be counted", func(s *api.CrawlShard) bool { return loadRestarts(s).Crashes == n })
+		await(r, r.child(0), "the crash to be counted", func(s *api.CrawlShard) bool { return decide.RestartsOf(s).Crashes == n })
 	}
 	for n := 1; n <= 5; n++ {
 		crash(n)
 		if n < 5 {
-			r.pass(maxBackoff)
+			r.pass(decide.MaxBackoff)
 		}
 	}
 	r.untilTrue(api.ConditionReconciling, "Restarting", "Crash 5", "out of memory")
 	r.expectNoLivePod(0)
 
 	r.report(0, working(1))
-	for n := 1; n <= maxCrashes; n++ {
-		r.pass(maxBackoff)
+	for n := 1; n <= decide.MaxCrashes; n++ {
+		r.pass(decide.MaxBackoff)
 		crash(n)
 		if n == 3 {
 			r.restart()
 		}
 	}
-	r.untilTrue(api.ConditionFailed, reasonOutOfMemory, "6 times", "spec.fetchers.resources")
+	r.untilTrue(api.ConditionFailed, status.ReasonOutOfMemory, "6 times", "spec.fetchers.resources")
 	r.shard(0, func(plan *api.CrawlShardSpec) bool { return plan.Suspend })
 	r.pass(time.Hour)
 	r.expectNoLivePod(0)
@@ -173,11 +175,11 @@ func TestEvictionsAreNoCrashesYetNeverSpin(t *testing.T) {
 	r := newRig(t)
 	r.apply()
 	var notBefore time.Time
-	for n := 1; n <= maxCrashes+2; n++ {
+	for n := 1; n <= decide.MaxCrashes+2; n++ {
 		r.pass(max(notBefore.Sub(r.now()), 0))
 		pod := r.runPod(0)
-		notBefore = loadRestarts(await(r, pod.Name, "the start to be counted", func(s *api.CrawlShard) bool {
-			return loadRestarts(s).Starts == n
+		notBefore = decide.RestartsOf(await(r, pod.Name, "the start to be counted", func(s *api.CrawlShard) bool {
+			return decide.RestartsOf(s).Starts == n
 		})).NotBefore
 		r.patchStatus(pod, func() { pod.Status.Phase, pod.Status.Reason = corev1.PodFailed, "Evicted" })
 	}
@@ -185,7 +187,7 @@ func TestEvictionsAreNoCrashesYetNeverSpin(t *testing.T) {
 	if st := r.job.Status; st.Phase == api.PhaseFailed || st.NextAttemptTime == nil {
 		t.Errorf("want a wait for the next pod, got %s", encode(st))
 	}
-	r.pass(maxBackoff)
+	r.pass(decide.MaxBackoff)
 	r.complete()
 }
 
@@ -196,7 +198,7 @@ func TestPodIsReplacedOnlyForWhatItCannotChange(t *testing.T) {
 	r.edit(func(spec *api.CrawlJobSpec) { spec.Politeness.ConcurrencyPerHost = 9 })
 	r.shard(0, func(plan *api.CrawlShardSpec) bool { return plan.Crawl.Politeness.ConcurrencyPerHost == 9 })
 	r.edit(func(spec *api.CrawlJobSpec) { spec.Fetchers.ServiceAccountName = "cloud" })
-	r.untilTrue(api.ConditionStalled, reasonAccountNotAllowed, api.LabelFetcherAccount)
+	r.untilTrue(api.ConditionStalled, status.ReasonAccountNotAllowed, api.LabelFetcherAccount)
 	if pod := get[corev1.Pod](r, first.Name); pod == nil || pod.UID != first.UID {
 		t.Fatal("a working pod was replaced")
 	}
@@ -204,7 +206,7 @@ func TestPodIsReplacedOnlyForWhatItCannotChange(t *testing.T) {
 	account := &corev1.ServiceAccount{ObjectMeta: r.named("cloud")}
 	account.Labels = map[string]string{api.LabelFetcherAccount: "true"}
 	r.create(account)
-	r.pass(eagerPoll)
+	r.pass(decide.FastPoll)
 	if got := r.runPod(0).Spec.ServiceAccountName; got != "cloud" {
 		t.Errorf("account %q", got)
 	}

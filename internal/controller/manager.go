@@ -1,7 +1,7 @@
 // Package controller turns CrawlJobs into shards, claims and fetcher pods, and reports on them.
 //
-// A reconcile reads everything about one job into a view, decides on it without I/O (runs.go, plans.go,
-// lifecycle.go), acts on each shard (shardsync.go), and then writes the status and emits events (publish.go).
+// It does the reading and the writing, in the order that job.go shows. The policies are in package decide, and
+// the objects that it creates are built by package child.
 package controller
 
 import (
@@ -22,18 +22,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/controller/child"
 )
 
-// Options are the admin's settings for all jobs.
+// Options configure the manager.
 type Options struct {
-	// FetcherImage is the image of fetcher pods.
-	FetcherImage string
-	// ImagePullSecrets name Secrets, in each job's namespace, with which to pull it.
-	ImagePullSecrets []string
-	// AllowedNetworks are the private ranges that jobs may ask for.
-	AllowedNetworks []string
-	// EgressProxy and EgressNoProxy become the fetchers' HTTP_PROXY, HTTPS_PROXY and NO_PROXY.
-	EgressProxy, EgressNoProxy string
+	child.Settings
+
 	// Namespaces are those to watch. None means all.
 	Namespaces []string
 	// Now tells the time.

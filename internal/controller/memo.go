@@ -1,7 +1,6 @@
 package controller
 
 import (
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/lru"
 )
 
@@ -29,10 +28,4 @@ func (m memo[K, V]) compute(key K, f func() V) V {
 		m.put(key, value)
 	}
 	return value
-}
-
-// version identifies one state of an object.
-type version struct {
-	uid      types.UID
-	revision string
 }

@@ -2,73 +2,63 @@ package controller
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/controller/child"
+	"crawloperator.dev/operator/internal/controller/decide"
+	"crawloperator.dev/operator/internal/job/run"
 )
 
-func (r *jobReconciler) observe(ctx context.Context, job *api.CrawlJob) (*view, error) {
-	if r.behind(job) {
-		return nil, errStale
-	}
-	v := &view{
-		job: job, spec: job.Spec.WithDefaults(), status: job.Status.DeepCopy(), now: r.options.Now(), options: &r.options,
-	}
-	var objects api.CrawlShardList
-	if err := r.client.List(ctx, &objects, client.InNamespace(job.Namespace),
-		client.MatchingFields{byJobUID: string(job.UID)}); err != nil {
+// byJobUID is the cache's index of shards.
+const byJobUID = "jobUID"
+
+// observeShards returns the shards that exist, and those that the current or the next run needs, in order of index.
+func observeShards(ctx context.Context, c *cluster, job decide.Job) ([]decide.Shard, error) {
+	objects, err := listShards(ctx, c, job.Stored)
+	if err != nil {
 		return nil, err
 	}
-	for i := range objects.Items {
-		object := &objects.Items[i]
-		if object.Name != childName(job, object.Spec.Index) {
+	indexes := slices.Collect(maps.Keys(objects))
+	for index := range max(job.Spec.Fetchers.Shards, run.FromStatus(&job.Stored.Status).Current().Shards) {
+		indexes = append(indexes, index)
+	}
+	slices.Sort(indexes)
+	var shards []decide.Shard
+	for _, index := range slices.Compact(indexes) {
+		s := decide.Shard{Index: index, Name: child.Name(job.Stored, index), Object: objects[index], Restarts: decide.RestartsOf(objects[index])}
+		// A claim or a pod can exist even though the CrawlShard does not.
+		if s.Claim, err = getCached[corev1.PersistentVolumeClaim](ctx, c, job.Stored, s.Name); err != nil {
+			return nil, err
+		}
+		if s.Pod, err = getCached[corev1.Pod](ctx, c, job.Stored, s.Name); err != nil {
+			return nil, err
+		}
+		shards = append(shards, s)
+	}
+	return shards, nil
+}
+
+// listShards returns the job's CrawlShards by index. It leaves out any copy that someone has made under another name.
+func listShards(ctx context.Context, c *cluster, job *api.CrawlJob) (map[int32]*api.CrawlShard, error) {
+	var list api.CrawlShardList
+	if err := c.client.List(ctx, &list, client.InNamespace(job.Namespace), client.MatchingFields{byJobUID: string(job.UID)}); err != nil {
+		return nil, err
+	}
+	objects := map[int32]*api.CrawlShard{}
+	for i := range list.Items {
+		shard := &list.Items[i]
+		if shard.Name != child.Name(job, shard.Spec.Index) {
 			continue
 		}
-		if r.behind(object) {
+		if c.isStale(shard) {
 			return nil, errStale
 		}
-		s := v.shard(object.Spec.Index)
-		s.object, s.restarts = object, loadRestarts(object)
+		objects[shard.Spec.Index] = shard
 	}
-	// Any shard that the run may need can have a claim or a pod, even if its object is missing.
-	needed := v.spec.Fetchers.Shards
-	if run := v.run(); run != nil {
-		needed = max(needed, run.Shards)
-	}
-	for index := range needed {
-		v.shard(index)
-	}
-	for _, s := range v.shards {
-		var err error
-		if s.claim, err = cached[corev1.PersistentVolumeClaim](ctx, r, job, s.name); err != nil {
-			return nil, err
-		}
-		if s.pod, err = cached[corev1.Pod](ctx, r, job, s.name); err != nil {
-			return nil, err
-		}
-	}
-	var err error
-	v.inputs, err = r.readInputs(ctx, v)
-	return v, err
-}
-
-// object constrains a type parameter to the pointer type of a kind.
-type object[T any] interface {
-	*T
-	client.Object
-}
-
-// cached returns the job's child of that name, or nil.
-func cached[T any, P object[T]](ctx context.Context, r *jobReconciler, job *api.CrawlJob, name string) (P, error) {
-	child := P(new(T))
-	err := r.client.Get(ctx, client.ObjectKey{Namespace: job.Namespace, Name: name}, child)
-	if err != nil || !belongsTo(child, job) {
-		return nil, client.IgnoreNotFound(err)
-	}
-	if r.behind(child) {
-		return nil, errStale
-	}
-	return child, nil
+	return objects, nil
 }

@@ -5,13 +5,13 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/controller/child"
 	"crawloperator.dev/operator/internal/kube/fetcherpod"
 )
 
-func (r *rig) child(index int32) string { return childName(r.job, index) }
+func (r *rig) child(index int32) string { return child.Name(r.job, index) }
 
 func (r *rig) shard(index int32, holds func(*api.CrawlShardSpec) bool) *api.CrawlShard {
 	r.Helper()
@@ -32,7 +32,7 @@ func (r *rig) newPod(index int32) *corev1.Pod {
 func (r *rig) expectNoLivePod(index int32) {
 	r.Helper()
 	r.settle()
-	if state := (&shard{pod: get[corev1.Pod](r, r.child(index))}).podState(); state != podAbsent && state != podEnded {
+	if state := fetcherpod.StateOf(get[corev1.Pod](r, r.child(index))); state != fetcherpod.Absent && state != fetcherpod.Ended {
 		r.Fatalf("shard %d has a pod that it does not need", index)
 	}
 }
@@ -71,7 +71,7 @@ func (r *rig) report(index int32, progress api.Progress) {
 	})
 }
 
-// work plays the whole life of a shard's next pod.
+// work plays a shard's next pod from its start to its exit.
 func (r *rig) work(index int32, progress api.Progress) *corev1.Pod {
 	r.Helper()
 	pod := r.runPod(index)
@@ -88,7 +88,7 @@ func (r *rig) complete() {
 
 func (r *rig) lease(index int32, d time.Duration) {
 	r.Helper()
-	r.annotate(r.shard(index, nil), api.AnnotationReadUntil, timestamp(r.now().Add(d)))
+	r.annotate(r.shard(index, nil), api.AnnotationReadUntil, r.now().Add(d).UTC().Format(time.RFC3339))
 }
 
 func (r *rig) bindClaim() {
@@ -116,18 +116,4 @@ func (r *rig) failToSchedule(message string) {
 			{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable, Message: message},
 		}
 	})
-}
-
-func finished(n int64) api.Progress {
-	return api.Progress{Activity: api.Finished, Counts: api.Counts{Total: n, Succeeded: n, Attempts: n, Records: n}}
-}
-
-func working(done int64) api.Progress {
-	return api.Progress{Activity: api.Working, Counts: api.Counts{Total: 100, Pending: 100 - done, Succeeded: done, Attempts: done}}
-}
-
-func idle(until time.Time) api.Progress {
-	p := working(90)
-	p.Activity, p.NextAttemptTime = api.Idle, &metav1.Time{Time: until}
-	return p
 }

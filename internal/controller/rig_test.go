@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"net/http"
 	"os"
@@ -28,6 +29,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/controller/child"
+	"crawloperator.dev/operator/internal/job/status"
 	"crawloperator.dev/operator/test/controlplane"
 	"crawloperator.dev/operator/test/expect"
 )
@@ -44,6 +47,11 @@ var (
 
 func TestMain(m *testing.M) {
 	ctrl.SetLogger(logr.Discard())
+	// These tests mostly wait for their managers, so the default of one test for each core would leave the cores idle.
+	// A -parallel on the command line is parsed later, and wins.
+	if err := flag.Set("test.parallel", "64"); err != nil {
+		panic(err)
+	}
 	code := m.Run()
 	if plane != nil {
 		if err := plane.Stop(); err != nil {
@@ -106,7 +114,7 @@ func newRig(t *testing.T) *rig {
 	}}
 	r.must(admin.Create(t.Context(), namespace))
 	r.namespace = namespace.Name
-	r.options = Options{FetcherImage: "fetcher:1", Namespaces: []string{r.namespace}, Now: r.now}
+	r.options = Options{Settings: child.Settings{FetcherImage: "fetcher:1"}, Namespaces: []string{r.namespace}, Now: r.now}
 	r.checkEveryStatus()
 	r.start()
 	t.Cleanup(func() { r.stop() })
@@ -257,7 +265,7 @@ func (r *rig) settle() {
 	for _, annotation := range []string{"not JSON", ""} {
 		r.annotate(r.job, api.AnnotationRedrive, annotation)
 		r.until("a reconcile", func(st *api.CrawlJobStatus) bool {
-			return meta.IsStatusConditionTrue(st.Conditions, conditionRedriveIgnored) == (annotation != "")
+			return meta.IsStatusConditionTrue(st.Conditions, status.ConditionRedriveIgnored) == (annotation != "")
 		})
 	}
 }

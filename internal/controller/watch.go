@@ -16,12 +16,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/controller/child"
 	"crawloperator.dev/operator/internal/job/plan"
 )
 
-// The cache's indexes.
+// The cache's indexes of jobs.
 const (
-	byJobUID    = "jobUID"
 	byPolicy    = "policy"
 	byConfigMap = "configMap"
 )
@@ -35,21 +35,20 @@ func watchJobs(mgr ctrl.Manager, o Options) error {
 	); err != nil {
 		return err
 	}
-	r := newJobReconciler(mgr, o)
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&api.CrawlJob{}).
 		Watches(&api.CrawlShard{}, handler.EnqueueRequestsFromMapFunc(parentJob)).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(parentJob)).
 		Watches(&corev1.PersistentVolumeClaim{}, handler.EnqueueRequestsFromMapFunc(parentJob)).
-		Watches(&api.RetryPolicy{}, r.jobsUsing(byPolicy), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-		WatchesMetadata(&corev1.ConfigMap{}, r.jobsUsing(byConfigMap)).
+		Watches(&api.RetryPolicy{}, jobsUsing(mgr.GetClient(), byPolicy), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		WatchesMetadata(&corev1.ConfigMap{}, jobsUsing(mgr.GetClient(), byConfigMap)).
 		WithOptions(controller.Options{
 			MaxConcurrentReconciles: 8,
 			ReconciliationTimeout:   2 * time.Minute,
 			// The default's 17 minutes would leave jobs idle long after an outage of the API server.
 			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](50*time.Millisecond, 15*time.Second),
 		}).
-		Complete(r)
+		Complete(newJobReconciler(mgr, o))
 }
 
 func jobUIDOf(shard client.Object) []string {
@@ -62,21 +61,21 @@ func policyOf(job client.Object) []string {
 
 func configMapsOf(job client.Object) []string {
 	keys, _ := plan.References(&job.(*api.CrawlJob).Spec.Crawl)
-	return configMapNames(keys)
+	return plan.ConfigMapNames(keys)
 }
 
-func parentJob(_ context.Context, child client.Object) []ctrl.Request {
-	name := child.GetAnnotations()[annotationJobName]
+func parentJob(_ context.Context, object client.Object) []ctrl.Request {
+	name := object.GetAnnotations()[child.AnnotationJobName]
 	if name == "" {
 		return nil
 	}
-	return []ctrl.Request{{NamespacedName: types.NamespacedName{Namespace: child.GetNamespace(), Name: name}}}
+	return []ctrl.Request{{NamespacedName: types.NamespacedName{Namespace: object.GetNamespace(), Name: name}}}
 }
 
-func (r *jobReconciler) jobsUsing(index string) handler.EventHandler {
+func jobsUsing(cache client.Reader, index string) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, input client.Object) []ctrl.Request {
 		var jobs api.CrawlJobList
-		if err := r.client.List(ctx, &jobs, client.InNamespace(input.GetNamespace()),
+		if err := cache.List(ctx, &jobs, client.InNamespace(input.GetNamespace()),
 			client.MatchingFields{index: input.GetName()}, client.UnsafeDisableDeepCopy); err != nil {
 			ctrl.LoggerFrom(ctx).Error(err, "Listing the jobs that use an input", index, input.GetName())
 		}

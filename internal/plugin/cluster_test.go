@@ -16,6 +16,7 @@ import (
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/engine/serve"
 	"crawloperator.dev/operator/internal/job/plan"
+	"crawloperator.dev/operator/internal/job/run"
 	"crawloperator.dev/operator/internal/kube"
 	"crawloperator.dev/operator/test/controlplane"
 	"crawloperator.dev/operator/test/expect"
@@ -217,7 +218,7 @@ func (f *fixture) testSteering(t *testing.T) {
 	if ended(job) {
 		t.Error("a watch would end before the rerun has begun")
 	}
-	patch(t, f.client.Jobs.Patch, "shop", fmt.Sprintf(`{"status":{"seenRedriveIDs":[%q]}}`, plan.PendingRedrive(job).ID), "status")
+	patch(t, f.client.Jobs.Patch, "shop", fmt.Sprintf(`{"status":{"seenRedriveIDs":[%q]}}`, run.PendingRedrive(job).ID), "status")
 	f.expect(t, "redrive shop --category Auth", 0, "will fetch")
 	for _, verb := range []string{"suspend", "resume"} {
 		f.expect(t, verb+" shop", 0, "CrawlJob shop "+verb)

@@ -4,14 +4,14 @@ import (
 	"context"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
-	"crawloperator.dev/operator/internal/job/plan"
+	"crawloperator.dev/operator/internal/job/run"
 )
 
 // ended does not take a verdict from before the latest edit, rerun or redrive for the end.
 func ended(job *api.CrawlJob) bool {
 	s := &job.Status
 	return (s.Phase == api.PhaseSucceeded || s.Phase == api.PhaseFailed) && s.ObservedGeneration >= job.Generation &&
-		!plan.Unseen(s.SeenRunIDs, job.Annotations[api.AnnotationRerun]) && plan.PendingRedrive(job) == nil
+		!run.SeenIDs(s.SeenRunIDs).IsNew(job.Annotations[api.AnnotationRerun]) && run.PendingRedrive(job) == nil
 }
 
 func verdict(job *api.CrawlJob) error {

@@ -9,6 +9,7 @@ import (
 
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/job/plan"
+	"crawloperator.dev/operator/internal/job/run"
 	"crawloperator.dev/operator/internal/kube"
 )
 
@@ -72,7 +73,7 @@ func (a *app) tellIfNoDeadLetters(job *api.CrawlJob) {
 
 // refuseSecondRedrive protects a redrive that has not fired, since the annotation holds only one.
 func refuseSecondRedrive(job *api.CrawlJob) error {
-	pending := plan.PendingRedrive(job)
+	pending := run.PendingRedrive(job)
 	if pending == nil {
 		return nil
 	}

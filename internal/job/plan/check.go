@@ -23,8 +23,8 @@ const maxCrawlBytes = 512 << 10
 
 var specPath = field.NewPath("spec")
 
-// Check finds what the CRD's rules cannot, and returns the first fault as a *field.Error.
-// A bad entry of spec.urls is no fault of the job: it becomes a dead letter.
+// Check finds what the CRD's rules cannot, and returns the first error as a *field.Error.
+// A bad entry of spec.urls does not make the job invalid: it becomes a dead letter.
 func Check(spec *api.CrawlJobSpec) error {
 	spec = spec.WithDefaults()
 	if err := checkSize(&spec.Crawl); err != nil {

@@ -51,3 +51,12 @@ func References(c *api.Crawl) (configMaps []api.ConfigMapKey, secrets []string) 
 	slices.Sort(secrets)
 	return slices.Compact(configMaps), slices.Compact(secrets)
 }
+
+// ConfigMapNames returns the names in the keys that References gave, without repeats.
+func ConfigMapNames(keys []api.ConfigMapKey) []string {
+	names := make([]string, len(keys))
+	for i, key := range keys {
+		names[i] = key.Name
+	}
+	return slices.Compact(names)
+}

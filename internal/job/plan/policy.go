@@ -10,16 +10,16 @@ import (
 
 // CompilePolicy is retry.Compile for a policy that no one has checked yet: it first refuses rules that are too costly.
 func CompilePolicy(spec *api.RetryPolicySpec) (*retry.Policy, error) {
-	var budget exprcost.Meter
+	var meter exprcost.Meter
 	for i, rule := range spec.Classify {
 		at := specPath.Child("classify").Index(i)
-		if err := budget.Pattern(rule.BodyPattern); err != nil {
+		if err := meter.Pattern(rule.BodyPattern); err != nil {
 			return nil, field.Forbidden(at.Child("bodyPattern"), err.Error())
 		}
-		if err := budget.CSS(rule.CSS); err != nil {
+		if err := meter.CSS(rule.CSS); err != nil {
 			return nil, field.Forbidden(at.Child("css"), err.Error())
 		}
-		if err := budget.CEL(rule.When); err != nil {
+		if err := meter.CEL(rule.When); err != nil {
 			return nil, field.Forbidden(at.Child("when"), err.Error())
 		}
 	}

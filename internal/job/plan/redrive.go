@@ -14,7 +14,7 @@ var (
 	notAHost   = regexp.MustCompile(`^$|[/ ]|^[^:]*:[0-9]+$`)
 )
 
-// CheckRedrive holds a redrive from an annotation, which no schema has seen, to the rules of spec.redrive.
+// CheckRedrive checks a redrive from an annotation, which no schema has seen, against the rules of spec.redrive.
 // One that broke them would make the API server refuse every later plan for the job's shards.
 func CheckRedrive(r *api.Redrive) error {
 	if r.ID == "" || len(r.ID) > 253 {

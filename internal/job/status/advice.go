@@ -12,7 +12,7 @@ var adviceByReason = map[string]string{
 	failure.BadURL:            "Correct the URL where it is listed.",
 	failure.DeadlineExceeded:  "Raise spec.deadline, then redrive.",
 	failure.FetcherCrashed:    "This page crashes the fetcher. Raise the memory limit in spec.fetchers.resources, then redrive.",
-	failure.HostUnavailable:   "The host stayed away through every round. Redrive once it is back.",
+	failure.HostUnavailable:   "The host was unavailable in every round. Redrive once it is back.",
 	failure.NoSuchHost:        "Check the host name's spelling and its DNS record.",
 	failure.OutcomeUnknown:    "The server may have acted on the request. If it did not, redrive with this reason named.",
 	failure.RedirectLoop:      "Check whether the page needs a login (spec.credentials).",
@@ -23,7 +23,7 @@ var adviceByReason = map[string]string{
 
 var adviceByCategory = map[api.Category]string{
 	api.Network:        "If this lasts, check that the host can be reached from here, or raise spec.request.timeout.",
-	api.Server:         "The site is failing. If this lasts, lower spec.politeness.concurrencyPerHost, or redrive once it is well.",
+	api.Server:         "The site is failing. If this lasts, lower spec.politeness.concurrencyPerHost, or redrive once it has recovered.",
 	api.RateLimit:      "The crawl slows down by itself. To stay under the limit from the start, set spec.politeness.delay.",
 	api.Blocked:        "The site refuses this crawler. Ask its owner for access, or check spec.request.userAgent and spec.proxies, then redrive.",
 	api.Auth:           "Check the Secret in spec.credentials and that its origins list this site, then redrive any dead letters.",
@@ -42,7 +42,8 @@ func Advice(c api.Category, reason string) string {
 	return adviceByCategory[c]
 }
 
-// DeadLetterCommands says how to list dead letters, and how to redrive them unless these examples need only a selector.
+// DeadLetterCommands says how to list dead letters. It also says how to redrive them, unless the examples are all
+// ParseStructural, which an edit of the selectors fixes with no new request.
 func DeadLetterCommands(examples []api.URLStatus, crawl Target) string {
 	list := "List them with " + crawl.ListDeadLetters()
 	if slices.ContainsFunc(examples, func(u api.URLStatus) bool {
@@ -54,7 +55,8 @@ func DeadLetterCommands(examples []api.URLStatus, crawl Target) string {
 }
 
 func noRecordsAdvice(spec *api.CrawlJobSpec, c api.Counts) string {
-	const advice = "Check its patterns and selectors. A GET that a corrected pattern matches is sent again; other mends need a new run."
+	const advice = "Check its patterns and selectors. If you correct a urlPattern, the GET requests that it then matches are sent again. " +
+		"Any other correction needs a new run."
 	if spec.Follow == nil && c.Unmatched > 0 {
 		return advice + " Links are followed only with spec.follow."
 	}

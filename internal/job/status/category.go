@@ -13,7 +13,7 @@ import (
 // CategorySuffix follows a category's name in the type of its condition and the reason of its events.
 const CategorySuffix = "Errors"
 
-// CategoryCondition is true while a URL stands failed in the category.
+// CategoryCondition is true while a URL is retrying or dead-lettered after a failure in the category.
 func CategoryCondition(e api.CategoryProgress) metav1.Condition {
 	kind, attempts := string(e.Category)+CategorySuffix, Count(e.Attempts, "attempt")
 	if e.Retrying+e.DeadLettered == 0 {

@@ -1,4 +1,4 @@
-// Package status turns the progress of shards into one account of a run, and judges it. It does no I/O.
+// Package status turns the progress of shards into one summary of a run, and judges it. It does no I/O.
 package status
 
 import (
@@ -80,7 +80,7 @@ func later(a, b *metav1.Time) bool {
 	return a != nil && (b == nil || b.Before(a))
 }
 
-// addNotices leaves out repeats, since every shard reads every source and meets the same trouble there.
+// addNotices leaves out repeats, since every shard reads every source and meets the same failures there.
 func addNotices(all, more []api.Notice) []api.Notice {
 	for _, n := range more {
 		if len(all) < maxNotices && !slices.Contains(all, n) {
@@ -100,7 +100,7 @@ func addLatency(sum *api.Latency, l api.Latency) {
 	sum.SumMillis += l.SumMillis
 }
 
-// WorstHosts sorts hosts by their trouble, and returns as many as a status lists.
+// WorstHosts puts hosts with an open breaker first and paused ones next, and returns as many as a status lists.
 func WorstHosts(hosts []api.HostStatus) []api.HostStatus {
 	slices.SortStableFunc(hosts, func(a, b api.HostStatus) int {
 		return cmp.Or(hostRank(a)-hostRank(b), cmp.Compare(b.Unfinished, a.Unfinished))

@@ -19,7 +19,7 @@ import (
 )
 
 func (r *reader) findClaims(ctx context.Context) error {
-	claims, err := r.leftClaims(ctx)
+	claims, err := r.retainedClaims(ctx)
 	if err != nil {
 		return err
 	}
@@ -42,8 +42,8 @@ func (r *reader) findClaims(ctx context.Context) error {
 	return nil
 }
 
-// leftClaims returns one job's claims in order, and settles r.UID.
-func (r *reader) leftClaims(ctx context.Context) ([]corev1.PersistentVolumeClaim, error) {
+// retainedClaims returns one job's claims in order, and sets r.UID to that job's.
+func (r *reader) retainedClaims(ctx context.Context) ([]corev1.PersistentVolumeClaim, error) {
 	list, err := r.cluster.Claims.List(ctx, metav1.ListOptions{LabelSelector: api.LabelJob + "=" + api.JobLabelValue(r.Job)})
 	if err != nil {
 		return nil, err
@@ -65,7 +65,7 @@ func (r *reader) leftClaims(ctx context.Context) ([]corev1.PersistentVolumeClaim
 	return claims, nil
 }
 
-// mergeLayouts asks every claim, since one may have missed the last run or sat it out.
+// mergeLayouts asks every claim, since one may have missed the last run or had no part in it.
 func mergeLayouts(claims []corev1.PersistentVolumeClaim) map[int32]plan.Layout {
 	all := map[int32]plan.Layout{}
 	for i := range claims {

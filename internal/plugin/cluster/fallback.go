@@ -5,11 +5,11 @@ import (
 	"time"
 )
 
-// managerPatience is how long a lease may go unanswered.
-const managerPatience = 10 * time.Second
+// managerTimeout is how long the manager has to start a pod for a lease.
+const managerTimeout = 10 * time.Second
 
-// A fallback is a lease that gives way to a reader pod, so that results stay readable when the manager is down or
-// uninstalled. Should a fetcher start after all, the ledger's lock keeps the two apart.
+// A fallback is a lease that is replaced by a reader pod if the manager does not answer, so that results stay
+// readable when it is down or uninstalled. If a fetcher starts after all, the ledger's lock keeps the two apart.
 type fallback struct {
 	mount
 
@@ -19,36 +19,36 @@ type fallback struct {
 	since time.Time
 }
 
-func (f *fallback) pod(ctx context.Context) (name, obstacle string, err error) {
-	name, obstacle, err = f.mount.pod(ctx)
-	// The obstacle is no guide: with no manager, a failed pod and the job's conditions stay as they are.
-	if err != nil || f.mount != f.lease || !f.lease.podless {
+func (f *fallback) pod(ctx context.Context) (name, whyNot string, err error) {
+	name, whyNot, err = f.mount.pod(ctx)
+	// whyNot cannot tell whether the manager runs: without one, a failed pod and the job's conditions stay as they are.
+	if err != nil || f.mount != f.lease || !f.lease.noLivePod {
 		f.since = time.Time{}
-		return name, obstacle, err
+		return name, whyNot, err
 	}
 	if f.since.IsZero() {
 		f.since = time.Now()
 	}
-	if !f.reader.unmanaged && time.Since(f.since) < managerPatience {
-		return "", obstacle, nil
+	if !f.reader.managerDown && time.Since(f.since) < managerTimeout {
+		return "", whyNot, nil
 	}
 	own, err := f.startReader(ctx)
 	if err != nil {
 		// Someone who may not create pods can still wait for the manager.
-		return "", obstacle + "; reading without it failed: " + err.Error(), nil
+		return "", whyNot + "; reading without it failed: " + err.Error(), nil
 	}
-	if !f.reader.unmanaged {
+	if !f.reader.managerDown {
 		f.reader.Tell("The manager has started no pod, so reading without it.")
 	}
 	f.reader.release(ctx, f.mount)
-	f.mount, f.reader.unmanaged = own, true
+	f.mount, f.reader.managerDown = own, true
 	return own.pod(ctx)
 }
 
 func (f *fallback) startReader(ctx context.Context) (*readerPod, error) {
-	own, err := f.reader.ownPod(ctx, f.lease.shard)
+	own, err := f.reader.newReaderPod(ctx, f.lease.shard)
 	if err != nil {
 		return nil, err
 	}
-	return own, own.hold(ctx)
+	return own, own.request(ctx)
 }

@@ -14,6 +14,7 @@ import (
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/engine/serve"
 	"crawloperator.dev/operator/internal/job/plan"
+	"crawloperator.dev/operator/internal/job/run"
 	"crawloperator.dev/operator/internal/job/status"
 )
 
@@ -27,7 +28,7 @@ type Query struct {
 	// BucketSecret is the first Secret to try for results in a bucket.
 	BucketSecret string
 	PodTimeout   time.Duration
-	// Tell is given remarks for the user.
+	// Tell is given messages for the user.
 	Tell func(string)
 	// Unfinished is told of a run that has work which its volumes may not know of yet.
 	Unfinished func(run int32)
@@ -88,7 +89,7 @@ func (r *reader) findShards(ctx context.Context, job *api.CrawlJob) error {
 		}
 	}
 	r.mounts = slices.DeleteFunc(r.mounts, func(m mount) bool { return m == nil })
-	if r.Run == current.Run && plan.PendingRedrive(job) != nil {
+	if r.Run == current.Run && run.PendingRedrive(job) != nil {
 		r.Unfinished(r.Run)
 	}
 	return nil
@@ -96,7 +97,7 @@ func (r *reader) findShards(ctx context.Context, job *api.CrawlJob) error {
 
 // addShard leaves no mount for a shard that has yet to begin the run.
 func (r *reader) addShard(ctx context.Context, s *api.CrawlShard) (err error) {
-	begun := r.sparse || s.Status.Run >= r.Run
+	begun := r.countUnknown || s.Status.Run >= r.Run
 	if begun {
 		r.mounts[s.Spec.Index], err = r.mountOf(ctx, s)
 	} else {
@@ -110,7 +111,7 @@ func (r *reader) addShard(ctx context.Context, s *api.CrawlShard) (err error) {
 }
 
 // mountOf chooses the shard's own pod, unless that lacks the Secret that the user chose. A run that is being crawled
-// can be read through no other.
+// can only be read through the shard's own pod.
 func (r *reader) mountOf(ctx context.Context, s *api.CrawlShard) (mount, error) {
 	_, mounted := plan.References(&s.Spec.Crawl)
 	crawling := s.Status.Run == r.Run && s.Status.Activity != api.Finished
@@ -118,7 +119,7 @@ func (r *reader) mountOf(ctx context.Context, s *api.CrawlShard) (mount, error) 
 		l := &lease{cluster: r.cluster, shard: s}
 		return &fallback{mount: l, lease: l, reader: r}, nil
 	}
-	own, err := r.ownPod(ctx, s)
+	own, err := r.newReaderPod(ctx, s)
 	if apierrors.IsNotFound(err) {
 		return missing{int(s.Spec.Index), r.claimGone(nil)}, nil
 	}
@@ -126,12 +127,12 @@ func (r *reader) mountOf(ctx context.Context, s *api.CrawlShard) (mount, error) 
 }
 
 // shardCount is 0 for a run that is too old for the job's status to remember.
-func shardCount(job *api.CrawlJob, current *api.CrawlShardSpec, run int32) int {
-	if run == current.Run {
+func shardCount(job *api.CrawlJob, current *api.CrawlShardSpec, number int32) int {
+	if number == current.Run {
 		return int(current.Shards)
 	}
 	for _, past := range job.Status.Runs {
-		if past.Run == run {
+		if past.Run == number {
 			return int(past.Shards)
 		}
 	}

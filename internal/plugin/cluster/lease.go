@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -15,29 +14,30 @@ import (
 
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/kube"
+	"crawloperator.dev/operator/internal/kube/fetcherpod"
 )
 
 const (
 	leaseLength  = 2 * time.Minute
 	leaseRenewal = 30 * time.Second
-	// unanswered is the obstacle when there is neither a pod nor a word of why.
-	unanswered = "the manager has not started one; if this lasts, check that it runs"
+	// noAnswer is why there is no pod when neither a pod nor the job's status gives a reason.
+	noAnswer = "the manager has not started one; if this lasts, check that it runs"
 )
 
-// A lease has the manager keep a shard's pod, or start one.
+// A lease asks the manager to keep a shard's pod running, or to start one.
 type lease struct {
 	cluster *Cluster
 	shard   *api.CrawlShard
 	// until is the value that this lease last wrote, or "" if it is not held.
 	until   string
 	renewed time.Time
-	// podless is set if the last look found no pod that is pending or running.
-	podless bool
+	// noLivePod is set if the last look found no pod that is pending or running.
+	noLivePod bool
 }
 
 func (l *lease) String() string { return fmt.Sprintf("shard %d", l.shard.Spec.Index) }
 
-func (l *lease) hold(ctx context.Context) error {
+func (l *lease) request(ctx context.Context) error {
 	if l.until != "" && time.Since(l.renewed) < leaseRenewal {
 		return nil
 	}
@@ -63,30 +63,30 @@ func (l *lease) release(ctx context.Context) {
 	l.until = ""
 }
 
-func (l *lease) pod(ctx context.Context) (name, obstacle string, err error) {
+func (l *lease) pod(ctx context.Context) (name, whyNot string, err error) {
 	pods, err := l.cluster.Pods.List(ctx, metav1.ListOptions{LabelSelector: labels.FormatLabels(map[string]string{
 		api.LabelJobUID: l.shard.Labels[api.LabelJobUID], api.LabelShard: l.shard.Labels[api.LabelShard],
 	})})
 	if err != nil {
 		return "", "", err
 	}
-	obstacle, l.podless = unanswered, true
+	whyNot, l.noLivePod = noAnswer, true
 	for i := range pods.Items {
 		pod := &pods.Items[i]
-		l.podless = l.podless && podEnded(pod)
-		if podObstacle(pod) == "" {
+		l.noLivePod = l.noLivePod && fetcherpod.HasEnded(pod)
+		if fetcherpod.StateOf(pod) == fetcherpod.Running {
 			return pod.Name, "", nil
 		}
-		if pod.Status.Phase != corev1.PodSucceeded {
-			obstacle = podObstacle(pod)
+		if !fetcherpod.Succeeded(pod) {
+			whyNot = fetcherpod.WhyNotRunning(pod)
 		}
 	}
-	obstacle, err = l.explain(ctx, obstacle)
-	return "", obstacle, err
+	whyNot, err = l.explain(ctx, whyNot)
+	return "", whyNot, err
 }
 
-// explain prefers the manager's account of why there is no pod, which has the remedy.
-func (l *lease) explain(ctx context.Context, obstacle string) (string, error) {
+// explain prefers the reason in the job's conditions, which comes with a remedy, to the given one.
+func (l *lease) explain(ctx context.Context, whyNot string) (string, error) {
 	shard, err := l.cluster.Shards.Get(ctx, l.shard.Name, metav1.GetOptions{})
 	if err != nil {
 		return "", err
@@ -105,5 +105,5 @@ func (l *lease) explain(ctx context.Context, obstacle string) (string, error) {
 	if cause != nil {
 		return cause.Reason + ": " + cause.Message, nil
 	}
-	return obstacle, nil
+	return whyNot, nil
 }

@@ -19,18 +19,18 @@ const (
 	firstPoll = 100 * time.Millisecond
 	slowPoll  = time.Second
 	// quietWait is how long a pod may take to start before the user is told why.
-	quietWait = 4 * time.Second
-	holdCheck = 5 * time.Second
+	quietWait       = 4 * time.Second
+	renewalInterval = 5 * time.Second
 )
 
 // A mount is a way to have a pod on one shard's volume: a lease, a reader pod, or a fallback from the one to the other.
 // For a shard with no volume it is missing, which only says why.
 type mount interface {
 	fmt.Stringer
-	// hold asks for the pod, or goes on asking. It is cheap when called often.
-	hold(ctx context.Context) error
-	// pod names the running pod, or says what is in the way.
-	pod(ctx context.Context) (name, obstacle string, err error)
+	// request asks for the pod, or renews the request. It is cheap when called often.
+	request(ctx context.Context) error
+	// pod names the running pod, or says why there is none.
+	pod(ctx context.Context) (name, whyNot string, err error)
 	release(ctx context.Context)
 }
 
@@ -41,19 +41,19 @@ type reader struct {
 	cluster *Cluster
 	// secrets are tried for results in a bucket, and mounted in reader pods.
 	secrets []string
-	// sparse is set when it is not known which of the volumes took part in the run.
-	sparse bool
-	// unmanaged is set once the manager has left a lease unanswered.
-	unmanaged bool
-	// mu keeps the renewals in the background off a mount that is in use.
+	// countUnknown is set when it is not known which of the volumes took part in the run.
+	countUnknown bool
+	// managerDown is set once the manager has left a lease unanswered.
+	managerDown bool
+	// mu keeps a background renewal from using a mount while a connection is being made through it.
 	mu     sync.Mutex
 	mounts []mount
 }
 
-// each calls read for every shard in order. It holds two pods at most, and none when it returns.
+// each calls read for every shard in order. It keeps two pods at most, and none when it returns.
 func (r *reader) each(ctx context.Context, read func(c *serve.Client, run int32) error) error {
-	// doubts are about volumes that may have had no part in the run.
-	var failures, doubts []error
+	// skipped are the errors of volumes that may have had no part in the run.
+	var failures, skipped []error
 	for i, m := range r.mounts {
 		err := r.readShard(ctx, i, read)
 		if err != nil {
@@ -63,18 +63,18 @@ func (r *reader) each(ctx context.Context, read func(c *serve.Client, run int32)
 			r.release(ctx, r.mounts[i+1:]...)
 			return fmt.Errorf("run %d, %w", r.Run, err)
 		}
-		if r.sparse && lacksRun(m, err) {
-			doubts = append(doubts, err)
+		if r.countUnknown && lacksRun(m, err) {
+			skipped = append(skipped, err)
 			continue
 		}
 		// A run's shards are numbered from 0 with no gap, so those before this one did have a part.
-		failures, doubts = append(append(failures, doubts...), err), nil
+		failures, skipped = append(append(failures, skipped...), err), nil
 	}
-	if r.sparse && len(doubts) == len(r.mounts) {
+	if r.countUnknown && len(skipped) == len(r.mounts) {
 		return fmt.Errorf("no volume of CrawlJob %q holds run %d", r.Job, r.Run)
 	}
-	for _, doubt := range doubts {
-		r.Tell(fmt.Sprintf("Skipped %v. Run %d is too old to tell whether it had that shard.", doubt, r.Run))
+	for _, skip := range skipped {
+		r.Tell(fmt.Sprintf("Skipped %v. Run %d is too old to tell whether it had that shard.", skip, r.Run))
 	}
 	if err := errors.Join(failures...); err != nil {
 		return fmt.Errorf("run %d %w:\n%w", r.Run, ErrIncomplete, err)
@@ -91,7 +91,7 @@ func endsReading(ctx context.Context, err error) bool {
 
 func (r *reader) readShard(ctx context.Context, i int, read func(*serve.Client, int32) error) error {
 	defer r.release(ctx, r.mounts[i])
-	defer r.keepHolding(ctx, r.mounts[i])()
+	defer r.keepRenewing(ctx, r.mounts[i])()
 	client := &serve.Client{Compress: true, BucketSecrets: r.secrets, Dial: func(ctx context.Context) (io.ReadWriteCloser, error) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -101,20 +101,20 @@ func (r *reader) readShard(ctx context.Context, i int, read func(*serve.Client, 
 		}
 		// The next pod starts meanwhile, but not sooner: under a quota it could have taken this one's place.
 		if i+1 < len(r.mounts) {
-			_ = r.mounts[i+1].hold(ctx)
+			_ = r.mounts[i+1].request(ctx)
 		}
 		return r.cluster.forward(ctx, pod)
 	}}
 	return read(client, r.Run)
 }
 
-func (r *reader) keepHolding(ctx context.Context, m mount) (stop func()) {
+func (r *reader) keepRenewing(ctx context.Context, m mount) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var renewals sync.WaitGroup
 	renewals.Go(func() {
-		for sleep(ctx, holdCheck) == nil {
+		for sleep(ctx, renewalInterval) == nil {
 			r.mu.Lock()
-			_ = m.hold(ctx) // If the pod goes, connecting again brings the error up.
+			_ = m.request(ctx) // If the pod goes, connecting again brings the error up.
 			r.mu.Unlock()
 		}
 	})
@@ -135,17 +135,17 @@ func (r *reader) release(ctx context.Context, mounts ...mount) {
 func (r *reader) awaitPod(ctx context.Context, m mount) (string, error) {
 	start, pause, told := time.Now(), firstPoll, ""
 	for {
-		name, obstacle, err := holdPod(ctx, m)
+		name, whyNot, err := requestPod(ctx, m)
 		if name != "" || err != nil {
 			return name, err
 		}
 		waited := time.Since(start)
 		if waited >= r.PodTimeout {
-			return "", fmt.Errorf("no pod to read from after %s (--pod-running-timeout): %s", r.PodTimeout, obstacle)
+			return "", fmt.Errorf("no pod to read from after %s (--pod-running-timeout): %s", r.PodTimeout, whyNot)
 		}
-		if waited >= quietWait && obstacle != told {
-			r.Tell(fmt.Sprintf("Waiting for a pod to read %s from: %s", m, obstacle))
-			pause, told = slowPoll, obstacle
+		if waited >= quietWait && whyNot != told {
+			r.Tell(fmt.Sprintf("Waiting for a pod to read %s from: %s", m, whyNot))
+			pause, told = slowPoll, whyNot
 		}
 		if err := sleep(ctx, pause); err != nil {
 			return "", err
@@ -153,16 +153,16 @@ func (r *reader) awaitPod(ctx context.Context, m mount) (string, error) {
 	}
 }
 
-// holdPod counts an API server that is away as one more obstacle, so that a long read outlives its restart.
-func holdPod(ctx context.Context, m mount) (name, obstacle string, err error) {
-	if err = m.hold(ctx); err == nil {
-		name, obstacle, err = m.pod(ctx)
+// requestPod treats an unreachable API server as one more reason to wait, so that a long read outlives its restart.
+func requestPod(ctx context.Context, m mount) (name, whyNot string, err error) {
+	if err = m.request(ctx); err == nil {
+		name, whyNot, err = m.pod(ctx)
 	}
 	_, unreachable := errors.AsType[*url.Error](err)
 	if ctx.Err() == nil && (unreachable || apierrors.IsServiceUnavailable(err) || apierrors.IsTooManyRequests(err)) {
 		return "", err.Error(), nil
 	}
-	return name, obstacle, err
+	return name, whyNot, err
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

@@ -33,7 +33,7 @@ type readerPod struct {
 	name string
 }
 
-func (r *reader) ownPod(ctx context.Context, shard *api.CrawlShard) (*readerPod, error) {
+func (r *reader) newReaderPod(ctx context.Context, shard *api.CrawlShard) (*readerPod, error) {
 	claim, err := r.cluster.Claims.Get(ctx, shard.Name, metav1.GetOptions{})
 	if err != nil {
 		return nil, err
@@ -43,7 +43,7 @@ func (r *reader) ownPod(ctx context.Context, shard *api.CrawlShard) (*readerPod,
 
 func (r *readerPod) String() string { return "claim " + r.claim.Name }
 
-func (r *readerPod) hold(ctx context.Context) error {
+func (r *readerPod) request(ctx context.Context) error {
 	if r.name != "" {
 		return nil
 	}
@@ -73,7 +73,7 @@ func (r *readerPod) removeEnded(ctx context.Context) {
 		return
 	}
 	for _, pod := range pods.Items {
-		if podEnded(&pod) {
+		if fetcherpod.HasEnded(&pod) {
 			_ = r.cluster.Pods.Delete(ctx, pod.Name, metav1.DeleteOptions{})
 		}
 	}
@@ -86,22 +86,22 @@ func (r *readerPod) release(ctx context.Context) {
 	}
 }
 
-func (r *readerPod) pod(ctx context.Context) (name, obstacle string, err error) {
+func (r *readerPod) pod(ctx context.Context) (name, whyNot string, err error) {
 	pod, err := r.cluster.Pods.Get(ctx, r.name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) || (err == nil && pod.Status.Phase == corev1.PodSucceeded) {
+	if apierrors.IsNotFound(err) || (err == nil && fetcherpod.Succeeded(pod)) {
 		r.name = ""
 		return "", "the last pod has ended", nil
 	}
 	if err != nil {
 		return "", "", err
 	}
-	if obstacle = podObstacle(pod); obstacle == "" {
+	if whyNot = fetcherpod.WhyNotRunning(pod); whyNot == "" {
 		return pod.Name, "", nil
 	}
-	if pod.Status.Phase == corev1.PodFailed {
-		return "", "", errors.New(obstacle)
+	if fetcherpod.HasEnded(pod) {
+		return "", "", errors.New(whyNot)
 	}
-	return "", obstacle, nil
+	return "", whyNot, nil
 }
 
 func (r *readerPod) manifest() (*corev1.Pod, error) {

@@ -100,14 +100,14 @@ func openStream(conn httpstream.Connection) (httpstream.Stream, error) {
 		headers.Set(corev1.PortForwardRequestIDHeader, "0")
 		return conn.CreateStream(headers)
 	}
-	trouble, err := open(corev1.StreamTypeError)
+	errorStream, err := open(corev1.StreamTypeError)
 	if err != nil {
 		return nil, err
 	}
-	_ = trouble.Close() // Only our half: we send nothing on it.
+	_ = errorStream.Close() // Only our half: we send nothing on it.
 	go func() {
 		// The node reports here that nothing listens yet, and may leave the data stream open.
-		if n, _ := io.Copy(io.Discard, trouble); n > 0 {
+		if n, _ := io.Copy(io.Discard, errorStream); n > 0 {
 			_ = conn.Close()
 		}
 	}()

@@ -23,17 +23,17 @@ import (
 const (
 	stateFile  = "crawl.json"
 	socketFile = ".crawl.sock"
-	// hostLock is held by the process that has the ledgers open, and serves them to others on the socket.
-	hostLock = ".crawl.lock"
+	// serverLock is held by the process that has the ledgers open, and serves them to others on the socket.
+	serverLock = ".crawl.lock"
 	// writeLock is held by the process that may change the state, for as long as it crawls.
 	writeLock = ".crawl.write.lock"
 )
 
-// lockPatience outlasts a reader that only looks at the progress.
-const lockPatience = 2 * time.Second
+// lockTimeout is long enough to wait out a reader that only looks at the progress.
+const lockTimeout = 2 * time.Second
 
 // ignorable are the entries that do not make a folder someone else's.
-var ignorable = []string{stateFile + durable.TempSuffix, hostLock, writeLock, "lost+found", ".DS_Store", ".gitkeep", ".gitignore"}
+var ignorable = []string{stateFile + durable.TempSuffix, serverLock, writeLock, "lost+found", ".DS_Store", ".gitkeep", ".gitignore"}
 
 var errNoCrawl = errors.New(`holds no crawl; give the folder that "kubectl crawl run --dir" was given`)
 
@@ -94,7 +94,7 @@ func (f Folder) save(s *State) error {
 }
 
 func (f Folder) lock(ctx context.Context, name, holder string) (*flock.Flock, error) {
-	ctx, cancel := context.WithTimeout(ctx, lockPatience)
+	ctx, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
 	lock := flock.New(f.path(name))
 	_, err := lock.TryLockContext(ctx, 20*time.Millisecond)

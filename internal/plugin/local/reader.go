@@ -47,18 +47,18 @@ func (f Folder) Read(ctx context.Context, q Query, read func(*serve.Client, int3
 	return fmt.Errorf("%s has no run %d; it keeps runs %v", f, run, kept)
 }
 
-// client hosts the folder for the length of each request, unless another process does.
+// client serves the folder for the length of each request, unless another process does.
 func (f Folder) client() *serve.Client {
 	return &serve.Client{Dial: func(ctx context.Context) (io.ReadWriteCloser, error) {
-		lock := flock.New(f.path(hostLock))
+		lock := flock.New(f.path(serverLock))
 		free, err := lock.TryLock()
 		if err != nil {
 			return nil, fmt.Errorf("reading a crawl needs the right to write to its folder: %w", err)
 		}
 		if free {
-			return f.host(lock, nil).connect(), nil
+			return f.serve(lock, nil).connect(), nil
 		}
-		conn, err := f.dialHost(ctx)
+		conn, err := f.dialServer(ctx)
 		if err != nil {
 			return nil, serve.Passing(fmt.Errorf("another process has %s open and does not answer: %w", f, err))
 		}

@@ -11,16 +11,17 @@ import (
 	"crawloperator.dev/operator/internal/engine/crawl"
 	"crawloperator.dev/operator/internal/engine/serve"
 	"crawloperator.dev/operator/internal/engine/web/fetch"
+	"crawloperator.dev/operator/internal/job/run"
 	"crawloperator.dev/operator/internal/job/status"
 )
 
 const (
 	showInterval = 250 * time.Millisecond
-	// clockInterval is the most of a deadline that a kill can give back.
+	// clockInterval is how often the deadline's clock is saved. After a kill, the time since then is not counted.
 	clockInterval = 5 * time.Second
 )
 
-// InputError is a fault in what the user gave, as opposed to one of the crawl or the machine.
+// InputError is an error in what the user gave, as opposed to a failure of the crawl or the machine.
 type InputError struct{ Err error }
 
 func (e InputError) Error() string { return e.Err.Error() }
@@ -51,22 +52,23 @@ func (f Folder) Run(ctx context.Context, in Invocation) (*api.CrawlJob, error) {
 		return nil, InputError{err}
 	}
 	defer writing.Close()
-	hosting, err := f.lock(ctx, hostLock, "a kubectl crawl that is reading it")
+	serving, err := f.lock(ctx, serverLock, "a kubectl crawl that is reading it")
 	if err != nil {
 		return nil, InputError{err}
 	}
 	state, err := f.stateFor(in.Job)
 	if err == nil {
-		state.adopt(in.Job, in.Policy, in.Fresh)
+		state.apply(in.Job, in.Policy, in.Fresh)
 		err = f.save(state)
 	}
 	if err != nil {
-		return nil, errors.Join(err, hosting.Close())
+		return nil, errors.Join(err, serving.Close())
 	}
-	host := f.host(hosting, in.Files)
-	defer host.close()
-	r := &runner{Invocation: in, folder: f, state: state, counted: time.Now()}
-	return r.crawl(ctx, host.volume)
+	server := f.serve(serving, in.Files)
+	defer server.close()
+	now := time.Now()
+	r := &runner{Invocation: in, folder: f, state: state, clock: state.resumeClock(now), clockSaved: now}
+	return r.crawl(ctx, server.volume)
 }
 
 func (f Folder) stateFor(job *api.CrawlJob) (*State, error) {
@@ -94,12 +96,13 @@ type runner struct {
 
 	folder Folder
 	state  *State
-	// counted is the time up to which state.Spent counts.
-	counted time.Time
+	clock  *api.RunClock
+	// clockSaved is when state.Spent was last set from the clock.
+	clockSaved time.Time
 }
 
 func (r *runner) crawl(ctx context.Context, volume *serve.Volume) (job *api.CrawlJob, err error) {
-	plan := r.state.plan(r.counted)
+	plan := r.state.plan(r.clock)
 	engine, err := volume.Open(crawl.Options{Local: true, Limit: r.Limit, Logger: slog.New(slog.DiscardHandler)}, plan)
 	if err != nil {
 		return nil, err
@@ -113,8 +116,8 @@ func (r *runner) crawl(ctx context.Context, volume *serve.Volume) (job *api.Craw
 	if err != nil {
 		return nil, err
 	}
-	// Old runs go last, so that an invocation with bad input costs no results.
-	err = errors.Join(r.countTime(progress.Activity == api.Finished), volume.Prune(plan.OldestRun))
+	// Old runs are removed last, so that an invocation with bad input costs no results.
+	err = errors.Join(r.saveClock(progress.Activity == api.Finished), volume.Prune(plan.OldestRun))
 	return r.state.withStatus(&progress, false, r.Target), err
 }
 
@@ -134,8 +137,8 @@ func (r *runner) follow(ctx context.Context, engine *serve.Crawl) error {
 			}
 		}
 		r.Show(r.state.withStatus(&progress, true, r.Target))
-		if time.Since(r.counted) >= clockInterval {
-			_ = r.countTime(false) // A full disk is a hold, which must not end the crawl.
+		if time.Since(r.clockSaved) >= clockInterval {
+			_ = r.saveClock(false) // A full disk is a hold, which must not end the crawl.
 		}
 		select {
 		case <-tick.C:
@@ -148,14 +151,15 @@ func (r *runner) follow(ctx context.Context, engine *serve.Crawl) error {
 	}
 }
 
-// countTime charges the deadline, whose clock starts again if a finished run reopens.
-func (r *runner) countTime(finished bool) error {
+// saveClock stores how much of the deadline is used. A finished run stores none, so that it has the whole
+// deadline if it reopens.
+func (r *runner) saveClock(finished bool) error {
 	if r.Job.Spec.Deadline == nil {
 		return nil
 	}
-	now := time.Now()
-	r.state.Spent.Duration += now.Sub(r.counted)
-	if r.counted = now; finished {
+	r.clockSaved = time.Now()
+	r.state.Spent.Duration = run.Elapsed(r.clock, r.clockSaved)
+	if finished {
 		r.state.Spent.Duration = 0
 	}
 	return r.folder.save(r.state)

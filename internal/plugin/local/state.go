@@ -1,8 +1,6 @@
 package local
 
 import (
-	"context"
-	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,6 +8,7 @@ import (
 
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/job/plan"
+	"crawloperator.dev/operator/internal/job/run"
 )
 
 const (
@@ -26,14 +25,14 @@ type State struct {
 	Policy api.RetryPolicySpec `json:"policy"`
 	// Run is the number of the current run.
 	Run int32 `json:"run"`
-	// RunIDs and RedriveIDs have been seen, and never fire again.
-	RunIDs     []string `json:"runIDs,omitempty"`
-	RedriveIDs []string `json:"redriveIDs,omitempty"`
+	// RunIDs and RedriveIDs have fired, and never fire again.
+	RunIDs     run.SeenIDs `json:"runIDs,omitempty"`
+	RedriveIDs run.SeenIDs `json:"redriveIDs,omitempty"`
 	// Redrives are the current run's.
-	Redrives []api.Redrive `json:"redrives,omitempty"`
+	Redrives run.Redrives `json:"redrives,omitempty"`
 	// RedriveQueued is set while a redrive awaits the next invocation.
 	RedriveQueued bool `json:"redriveQueued,omitempty"`
-	// Spent is how much of the deadline the current run has used. Time between invocations is free.
+	// Spent is how much of the deadline the current run has used. Time between invocations does not count.
 	Spent metav1.Duration `json:"spent"`
 }
 
@@ -43,61 +42,32 @@ func newState(job *api.CrawlJob) *State {
 	return &State{Kind: stateKind, Format: stateFormat, Job: job}
 }
 
-// adopt takes in the manifests of a new invocation.
-func (s *State) adopt(job *api.CrawlJob, policy *api.RetryPolicySpec, fresh bool) {
+// apply stores the manifests of a new invocation, and starts a run or a redrive if they ask for one.
+func (s *State) apply(job *api.CrawlJob, policy *api.RetryPolicySpec, fresh bool) {
 	s.Job.Spec, s.Policy, s.RedriveQueued = job.Spec, *policy, false
-	if newID := firstSight(&s.RunIDs, job.Spec.RunID); newID || fresh || s.Run == 0 {
+	if fresh || s.Run == 0 || s.RunIDs.IsNew(job.Spec.RunID) {
 		s.Run++
-		s.Redrives, s.Spent.Duration = nil, 0
+		s.RunIDs, s.Redrives, s.Spent.Duration = s.RunIDs.With(job.Spec.RunID), nil, 0
 	}
 	if job.Spec.Redrive != nil {
 		s.redrive(*job.Spec.Redrive)
 	}
 }
 
+// redrive adds a redrive to the current run, unless its id has fired.
 func (s *State) redrive(r api.Redrive) {
-	if firstSight(&s.RedriveIDs, r.ID) {
-		s.Redrives = append(s.Redrives, r)
-	}
+	s.Redrives = s.Redrives.With(run.Redrives{r}.Unseen(s.RedriveIDs))
+	s.RedriveIDs = s.RedriveIDs.With(r.ID)
 }
 
-func firstSight(seen *[]string, id string) bool {
-	if id == "" || slices.Contains(*seen, id) {
-		return false
-	}
-	*seen = append(*seen, id)
-	return true
+// resumeClock returns the deadline's clock for an invocation that begins now.
+func (s *State) resumeClock(now time.Time) *api.RunClock {
+	return run.StartClock(now, s.Spent.Duration)
 }
 
 // plan gives all of the current run to one shard.
-func (s *State) plan(now time.Time) *api.CrawlShardSpec {
-	p := plan.ForShard(s.Job, &s.Policy, s.Run)
-	p.Redrives = s.Redrives
-	spec := s.Job.Spec.WithDefaults()
-	if spec.Deadline != nil {
-		p.Deadline = new(metav1.NewTime(now.Add(spec.Deadline.Duration - s.Spent.Duration)))
-	}
-	if spec.RunHistoryLimit != nil {
-		p.OldestRun = max(s.Run-*spec.RunHistoryLimit, 0)
-	}
+func (s *State) plan(clock *api.RunClock) *api.CrawlShardSpec {
+	p, spec := plan.ForShard(s.Job, &s.Policy, s.Run), s.Job.Spec.WithDefaults()
+	p.Redrives, p.Deadline, p.OldestRun = s.Redrives, run.Deadline(clock, spec.Deadline), run.Oldest(s.Run, spec.RunHistoryLimit)
 	return &p
-}
-
-// Redrive queues a redrive for the folder's next invocation.
-func (f Folder) Redrive(ctx context.Context, r api.Redrive) error {
-	if _, err := f.Load(); err != nil { // Leave no lock file in a folder that is not ours.
-		return err
-	}
-	lock, err := f.lockForWriting(ctx)
-	if err != nil {
-		return err
-	}
-	defer lock.Close()
-	s, err := f.Load()
-	if err != nil {
-		return err
-	}
-	s.redrive(r)
-	s.RedriveQueued = true
-	return f.save(s)
 }

@@ -13,10 +13,10 @@ func TestTheDeadlineCountsOnlyTimeSpentCrawling(t *testing.T) {
 	job := &api.CrawlJob{Spec: api.CrawlJobSpec{Deadline: &metav1.Duration{Duration: time.Hour}}}
 	folder := Folder(t.TempDir())
 	state := newState(job)
-	state.adopt(job, &api.RetryPolicySpec{}, false)
-	r := &runner{Invocation: Invocation{Job: job}, folder: folder, state: state, counted: time.Now().Add(-40 * time.Minute)}
+	state.apply(job, &api.RetryPolicySpec{}, false)
+	r := &runner{Invocation: Invocation{Job: job}, folder: folder, state: state, clock: state.resumeClock(time.Now().Add(-40 * time.Minute))}
 	left := func(finished bool) time.Duration {
-		if err := r.countTime(finished); err != nil {
+		if err := r.saveClock(finished); err != nil {
 			t.Fatal(err)
 		}
 		saved, err := folder.Load()
@@ -24,7 +24,7 @@ func TestTheDeadlineCountsOnlyTimeSpentCrawling(t *testing.T) {
 			t.Fatal(err)
 		}
 		nextWeek := time.Now().AddDate(0, 0, 7)
-		return saved.plan(nextWeek).Deadline.Sub(nextWeek).Round(10 * time.Minute)
+		return saved.plan(saved.resumeClock(nextWeek)).Deadline.Sub(nextWeek).Round(10 * time.Minute)
 	}
 	if got := left(false); got != 20*time.Minute {
 		t.Errorf("an interrupted run has %s left, want 20m", got)

@@ -22,20 +22,20 @@ func (s *State) withStatus(p *api.Progress, crawling bool, crawl status.Target) 
 		judge(&job, *p, crawl)
 	case !crawling:
 		st.Phase = api.PhaseSuspended
-		note(st, api.ConditionStalled, "Stopped", `With the same --dir and without --fresh, "kubectl crawl run" carries on from here.`)
+		addCondition(st, api.ConditionStalled, "Stopped", `With the same --dir and without --fresh, "kubectl crawl run" carries on from here.`)
 	case p.Activity == api.Idle:
 		st.Phase, st.NextAttemptTime = api.PhaseWaiting, p.NextAttemptTime
 	default:
 		st.Phase, st.Rate = api.PhaseRunning, status.Rate(p.PagesPerMinute)
 		if len(p.Holds) > 0 {
-			note(st, api.ConditionStalled, p.Holds[0].Reason, p.Holds[0].Message)
+			addCondition(st, api.ConditionStalled, p.Holds[0].Reason, p.Holds[0].Message)
 		}
 	}
 	if len(p.Limits) > 0 {
-		note(st, api.ConditionLimitReached, p.Limits[0].Reason, p.Limits[0].Message)
+		addCondition(st, api.ConditionLimitReached, p.Limits[0].Reason, p.Limits[0].Message)
 	}
 	if s.RedriveQueued {
-		note(st, "RedriveQueued", "RedriveQueued", `A redrive waits for the next "kubectl crawl run".`)
+		addCondition(st, "RedriveQueued", "RedriveQueued", `A redrive waits for the next "kubectl crawl run".`)
 	}
 	for _, e := range p.Errors {
 		st.Conditions = append(st.Conditions, status.CategoryCondition(e))
@@ -43,7 +43,7 @@ func (s *State) withStatus(p *api.Progress, crawling bool, crawl status.Target) 
 	return &job
 }
 
-// judge goes by the URLs that were tried, which after --limit are not all.
+// judge gives the verdict on the URLs that were tried. After --limit, some were not.
 func judge(job *api.CrawlJob, p api.Progress, crawl status.Target) {
 	st, left := &job.Status, p.Counts.Pending+p.Counts.Retrying
 	p.Counts.Total -= left
@@ -52,12 +52,12 @@ func judge(job *api.CrawlJob, p api.Progress, crawl status.Target) {
 	if verdict.Failed {
 		st.Phase, kind = api.PhaseFailed, api.ConditionFailed
 	}
-	note(st, kind, verdict.Reason, verdict.Message)
+	addCondition(st, kind, verdict.Reason, verdict.Message)
 	if left > 0 {
-		note(st, "Partial", "Sample", fmt.Sprintf("--limit left %s unfinished.", status.Count(left, "URL")))
+		addCondition(st, "Partial", "Sample", fmt.Sprintf("--limit left %s unfinished.", status.Count(left, "URL")))
 	}
 }
 
-func note(st *api.CrawlJobStatus, kind, reason, message string) {
+func addCondition(st *api.CrawlJobStatus, kind, reason, message string) {
 	st.Conditions = append(st.Conditions, metav1.Condition{Type: kind, Status: metav1.ConditionTrue, Reason: reason, Message: message})
 }

@@ -1,0 +1,68 @@
+// Package child names and builds the objects that the manager makes for each shard of a job: a CrawlShard, a claim,
+// a pod, and the pod's account, role and binding. It does no I/O.
+package child
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/job/plan"
+)
+
+// The annotations that only the manager reads.
+const (
+	// AnnotationJobName, on every child, is the job's name, which may be too long for a label.
+	AnnotationJobName = "crawloperator.dev/job-name"
+	// AnnotationRestarts, on a shard, holds the count of its pods' starts and crashes as JSON.
+	AnnotationRestarts = "crawloperator.dev/restarts"
+	// AnnotationTemplate, on a pod, is a digest of its spec as the manager wrote it.
+	AnnotationTemplate = "crawloperator.dev/template"
+	// AnnotationMounts, on a pod, changes whenever the kubelet should refresh the pod's mounts.
+	AnnotationMounts = "crawloperator.dev/inputs"
+	// AnnotationOnlyCopy, on a claim, lists runs whose results are nowhere else, or is "none".
+	AnnotationOnlyCopy = "crawloperator.dev/only-copy-of-runs"
+	// AnnotationStorage, on a claim, is a digest of the size and class that it was made for.
+	AnnotationStorage = "crawloperator.dev/storage"
+	// AnnotationLostLedger, on a claim that replaces a lost one, is the id of the ledger that was lost.
+	AnnotationLostLedger = "crawloperator.dev/lost-ledger"
+)
+
+// Name is the name of all of one shard's objects. It is a valid host name, and differs for a job that is created again.
+func Name(job *api.CrawlJob, index int32) string {
+	const longestStem = 63 - len("-12345678-63")
+	stem := strings.ReplaceAll(job.Name[:min(len(job.Name), longestStem)], ".", "-")
+	return fmt.Sprintf("%s-%s-%d", strings.TrimRight(stem, "-"), plan.Fingerprint(job.UID)[:8], index)
+}
+
+// BelongsTo reports whether the object carries the job's label.
+func BelongsTo(object metav1.Object, job *api.CrawlJob) bool {
+	return object.GetLabels()[api.LabelJobUID] == string(job.UID)
+}
+
+func meta(job *api.CrawlJob, index int32) metav1.ObjectMeta {
+	return metav1.ObjectMeta{
+		Namespace: job.Namespace,
+		Name:      Name(job, index),
+		Labels: map[string]string{
+			api.LabelJob:                   api.JobLabelValue(job.Name),
+			api.LabelJobUID:                string(job.UID),
+			api.LabelShard:                 strconv.Itoa(int(index)),
+			"app.kubernetes.io/name":       "crawl-fetcher",
+			"app.kubernetes.io/managed-by": "crawl-operator",
+		},
+		Annotations: map[string]string{AnnotationJobName: job.Name},
+	}
+}
+
+func ownedBy(m metav1.ObjectMeta, owner metav1.Object, kind string) metav1.ObjectMeta {
+	m.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(owner, api.GroupVersion.WithKind(kind))}
+	return m
+}
+
+func metaOwnedByJob(job *api.CrawlJob, index int32) metav1.ObjectMeta {
+	return ownedBy(meta(job, index), job, "CrawlJob")
+}

@@ -1,0 +1,13 @@
+package child
+
+// Settings are the admin's choices for the children of every job.
+type Settings struct {
+	// FetcherImage is the image of fetcher pods.
+	FetcherImage string
+	// ImagePullSecrets name Secrets, in each job's namespace, with which to pull it.
+	ImagePullSecrets []string
+	// AllowedNetworks are the private ranges that jobs may ask for.
+	AllowedNetworks []string
+	// EgressProxy and EgressNoProxy become the fetchers' HTTP_PROXY, HTTPS_PROXY and NO_PROXY.
+	EgressProxy, EgressNoProxy string
+}

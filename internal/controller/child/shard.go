@@ -1,0 +1,8 @@
+package child
+
+import api "crawloperator.dev/operator/api/v1alpha1"
+
+// Shard returns a new CrawlShard with a copy of that plan.
+func Shard(job *api.CrawlJob, index int32, plan *api.CrawlShardSpec) *api.CrawlShard {
+	return &api.CrawlShard{ObjectMeta: metaOwnedByJob(job, index), Spec: *plan.DeepCopy()}
+}

@@ -1,0 +1,36 @@
+package decide
+
+import (
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/job/run"
+)
+
+func TestClaimSaysWhereEachRunIs(t *testing.T) {
+	job, runs := Job{Spec: &api.CrawlJobSpec{}}, run.State{}
+	claim := &corev1.PersistentVolumeClaim{}
+	for _, next := range []api.RunStatus{{Run: 1, Shards: 4}, {Run: 2, Shards: 2}, {Run: 3}} {
+		runs.History = append(runs.History, next)
+		s := Shard{NewPlan: &api.CrawlShardSpec{Run: next.Run}}
+		if next.Run == 1 {
+			s.NewPlan.Crawl.Output.Bucket = &api.BucketOutput{SecretRef: api.LocalRef{Name: "store"}, Prefix: "crawls/"}
+		}
+		claim.Annotations = claimAnnotations(job, runs, s, claim)
+	}
+	want := `{"1":{"shards":4,"bucket":{"secretRef":{"name":"store"},"prefix":"crawls/"}},"2":{"shards":2}}`
+	if got := claim.Annotations[api.AnnotationRuns]; got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestClaimSaysHowToRunItsReader(t *testing.T) {
+	job, runs := jobAtNoon(1)
+	job.Settings.ImagePullSecrets, job.Spec.Fetchers.Tolerations = []string{"a", "b"}, []corev1.Toleration{{Key: "spot"}}
+	a := Claim(job, runs, reportedShard(working(1))).Annotations
+	if a[api.AnnotationPullSecrets] != "a,b" || a[api.AnnotationTolerations] != `[{"key":"spot"}]` {
+		t.Errorf("got %v", a)
+	}
+}

@@ -1,0 +1,69 @@
+package decide
+
+import (
+	"slices"
+	"time"
+
+	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/retry"
+	"crawloperator.dev/operator/internal/job/status"
+)
+
+// ReportDecision is what to tell the user about a job, and when to look at it again.
+type ReportDecision struct {
+	Status api.CrawlJobStatus
+	// Reason is the reason for the status's phase.
+	Reason string
+	// Write is set if Status differs from the stored status, and it is time to write it.
+	Write bool
+	// Events are to be emitted once Status is written, and only then.
+	Events []Event
+	// RequeueAt is when to reconcile again if nothing in the cluster changes. Zero is never.
+	RequeueAt time.Time
+}
+
+// Report describes the outcome. It starts and closes no run. policy gives the thresholds of alerts, and may be nil.
+func Report(job Job, outcome Outcome, shards []Shard, policy *retry.Policy) ReportDecision {
+	sum := summarize(job, outcome, shards)
+	alerts := raiseAlerts(job, policy, outcome, shards)
+	st := jobStatus(job, outcome, shards, sum, alerts.status)
+	d := ReportDecision{
+		Status: st,
+		Reason: sum.reason,
+		Events: slices.Concat(changeEvents(&job.Stored.Status, outcome.Runs, sum, outcome.Progress.Errors), alerts.events),
+	}
+
+	timers := slices.Concat(runTimers(job, outcome.Runs), alerts.quietUntil)
+	fast := pollsFast(st.Conditions, job.Now)
+	for _, s := range shards {
+		timers = append(timers, shardTimers(s, fast, job.Now)...)
+	}
+	if !same(&job.Stored.Status, &st) {
+		due := writeTime(job, &st)
+		d.Write, timers = !due.After(job.Now), append(timers, due)
+	}
+	d.RequeueAt = firstAfter(job.Now, timers)
+	return d
+}
+
+func jobStatus(job Job, outcome Outcome, shards []Shard, sum summary, alerts []api.AlertStatus) api.CrawlJobStatus {
+	runs, progress := outcome.Runs, &outcome.Progress
+	if runs.Open() {
+		current := runs.Current()
+		current.Phase = sum.phase
+		runs = runs.WithCurrent(current)
+	}
+	runs = runs.Trim(oldestRun(job.Spec, runs, shards))
+
+	st := runs.Status()
+	st.ObservedGeneration, st.Phase, st.NextAttemptTime, st.Alerts = job.Stored.Generation, sum.phase, sum.nextAttempt, alerts
+	status.SetFigures(&st, progress)
+	if !runs.Started() {
+		st.Progress = ""
+	}
+	if sum.phase == api.PhaseRunning {
+		st.Rate = status.Rate(progress.PagesPerMinute)
+	}
+	st.Conditions = jobConditions(job, runs, shards, sum, progress)
+	return withinSizeLimit(st)
+}

@@ -1,0 +1,89 @@
+package decide
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/controller/child"
+	"crawloperator.dev/operator/internal/job/run"
+	"crawloperator.dev/operator/internal/job/status"
+)
+
+// noRuns is the value of child.AnnotationOnlyCopy on a claim whose results are all in a bucket too.
+const noRuns = "none"
+
+// oldestRun is the first run to keep. It never decreases, because a run that was removed cannot come back.
+func oldestRun(spec *api.CrawlJobSpec, runs run.State, shards []Shard) int32 {
+	oldest := run.Oldest(runs.Number, spec.RunHistoryLimit)
+	if latest := latestPlan(shards); latest != nil {
+		oldest = max(oldest, latest.OldestRun)
+	}
+	return oldest
+}
+
+// Expired reports whether a shard is to be removed with its claim: it takes no part in the current run, and holds
+// only runs that are no longer kept.
+func Expired(runs run.State, shards []Shard, s Shard) bool {
+	if inRun(runs, s) || s.Object == nil {
+		return false
+	}
+	running := runningPlan(runs, shards)
+	return running != nil && s.Object.Spec.Run < running.OldestRun
+}
+
+// onlyCopyRuns returns the next value of child.AnnotationOnlyCopy. It names the shard's run until that is delivered
+// to a bucket, and the latest earlier run that never was, until that run expires.
+func onlyCopyRuns(s Shard, before string) string {
+	own := s.Plan()
+	var numbers []string
+	for field := range strings.SplitSeq(before, ",") {
+		if n, err := strconv.Atoi(field); err == nil && n >= int(own.OldestRun) && n < int(own.Run) {
+			numbers = []string{field}
+		}
+	}
+	if !s.delivered() {
+		numbers = append(numbers, strconv.Itoa(int(own.Run)))
+	}
+	if len(numbers) == 0 {
+		return noRuns
+	}
+	return strings.Join(numbers, ",")
+}
+
+// MayStorePlan reports whether the shard has a new plan that is safe to store. Its claim must first be marked as
+// the only copy of the plan's run, or deleting the job could delete results.
+func MayStorePlan(s Shard) bool {
+	if s.NewPlan == nil {
+		return false
+	}
+	return !s.claimUsable() ||
+		slices.Contains(strings.Split(s.Claim.Annotations[child.AnnotationOnlyCopy], ","), strconv.Itoa(int(s.NewPlan.Run)))
+}
+
+// KeepClaim reports whether a shard's claim outlives its deleted job. In doubt it does.
+func KeepClaim(s Shard, choice api.WhenDeleted) bool {
+	if !s.claimUsable() {
+		return false
+	}
+	if choice != "" {
+		return choice == api.RetainVolumes
+	}
+	onlyCopy := s.Claim.Annotations[child.AnnotationOnlyCopy] != noRuns
+	// The shard is gone already if the job was deleted in the foreground, or if this is a second try.
+	if s.Object == nil {
+		return onlyCopy
+	}
+	return (onlyCopy || !s.delivered()) && !s.claimUnused()
+}
+
+// ClaimsKept returns the event that says how to read, and how to remove, the claims that a deleted job left.
+func ClaimsKept(job *api.CrawlJob, claims []string) Event {
+	return newEvent(corev1.EventTypeNormal, "VolumesRetained", "Delete", fmt.Sprintf(
+		`Results stay readable with %s. To remove them: "kubectl delete pvc -n %s -l %s=%s". Claims kept: %s.`,
+		status.JobTarget(job.Name, job.Namespace).Command("results"), job.Namespace, api.LabelJobUID, job.UID, strings.Join(claims, ", ")))
+}

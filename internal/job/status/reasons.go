@@ -1,0 +1,32 @@
+package status
+
+// The reasons that the manager gives in conditions and events. docs/troubleshooting.md has an entry for each.
+const (
+	ReasonInvalidSpec       = "InvalidSpec"
+	ReasonInvalidPolicy     = "InvalidPolicy"
+	ReasonPolicyNotFound    = "PolicyNotFound"
+	ReasonConfigMapNotFound = "ConfigMapNotFound"
+	ReasonAccountNotAllowed = "ServiceAccountNotAllowed"
+	ReasonQuotaExceeded     = "QuotaExceeded"
+	ReasonAdmissionRefused  = "AdmissionRefused"
+	ReasonNameTaken         = "NameTaken"
+	ReasonNoStorageClass    = "NoStorageClass"
+	ReasonUnschedulable     = "Unschedulable"
+	ReasonImageUnavailable  = "ImageUnavailable"
+	ReasonPodNotStarting    = "PodNotStarting"
+	ReasonNodeLost          = "NodeLost"
+	ReasonClaimDeleted      = "ClaimDeleted"
+	ReasonFetcherCrashing   = "FetcherCrashing"
+	ReasonOutOfMemory       = "OutOfMemory"
+	ReasonCannotGrow        = "CannotGrow"
+	ReasonResizing          = "Resizing"
+	ReasonClassDiffers      = "ClassDiffers"
+	ReasonInvalidAnnotation = "InvalidAnnotation"
+)
+
+// The types of the conditions that warn of something which does not stop the crawl.
+const (
+	ConditionInputsBroken    = "InputsBroken"
+	ConditionStorageMismatch = "StorageMismatch"
+	ConditionRedriveIgnored  = "RedriveIgnored"
+)
