@@ -108,7 +108,7 @@ func TestDeadlineStopsWhileSuspendedAndRestartsOnReopening(t *testing.T) {
 
 	r.edit(func(spec *api.CrawlJobSpec) { spec.Suspend = false })
 	r.newPod(0)
-	if moved := r.shard(0, nil).Spec.Deadline.Sub(first.Time); (moved - r.now().Sub(stopped)).Abs() > patience {
+	if moved := r.shard(0, nil).Spec.Deadline.Sub(first.Time); (moved - r.now().Sub(stopped)).Abs() > time.Minute {
 		t.Errorf("the deadline moved by %v", moved)
 	}
 	r.complete()

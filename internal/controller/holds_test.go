@@ -64,6 +64,11 @@ func TestRefusalsAreNamedAndRetried(t *testing.T) {
 	r.pass(decide.FastPoll)
 	r.untilTrue(api.ConditionStalled, status.ReasonQuotaExceeded, "tight")
 	r.must(admin.Delete(t.Context(), quota))
+	// Admission learns of the deletion through a cache, so one poll may not be enough.
+	r.eventually("a poll to create the pod", func() bool {
+		r.pass(decide.FastPoll)
+		return get[corev1.Pod](r, r.child(0)) != nil
+	})
 	r.complete()
 }
 
@@ -133,6 +138,7 @@ func TestLostClaimIsNeverTakenForSuccess(t *testing.T) {
 }
 
 func TestMountsAreRefreshedWhileASecretIsAwaited(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		hold, hostError string
 	}{

@@ -9,6 +9,7 @@ import (
 )
 
 func TestDeletionKeepsTheOnlyCopy(t *testing.T) {
+	t.Parallel()
 	delivered := finished(1)
 	delivered.Delivered = true
 	for name, test := range map[string]struct {

@@ -35,10 +35,7 @@ import (
 	"crawloperator.dev/operator/test/expect"
 )
 
-const (
-	managerUser = "manager"
-	patience    = time.Minute
-)
+const managerUser = "manager"
 
 var (
 	plane *controlplane.ControlPlane

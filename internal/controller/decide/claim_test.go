@@ -27,7 +27,7 @@ func TestClaimSaysWhereEachRunIs(t *testing.T) {
 }
 
 func TestClaimSaysHowToRunItsReader(t *testing.T) {
-	job, runs := jobAtNoon(1)
+	job, runs := jobAtNoon()
 	job.Settings.ImagePullSecrets, job.Spec.Fetchers.Tolerations = []string{"a", "b"}, []corev1.Toleration{{Key: "spot"}}
 	a := Claim(job, runs, reportedShard(working(1))).Annotations
 	if a[api.AnnotationPullSecrets] != "a,b" || a[api.AnnotationTolerations] != `[{"key":"spot"}]` {

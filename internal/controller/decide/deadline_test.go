@@ -30,7 +30,7 @@ func TestDeadlineEndsARunWhosePodsKeepEnding(t *testing.T) {
 		for range test.starts {
 			s.Restarts = s.Restarts.afterStart(noon)
 		}
-		job, runs := jobAtNoon(1)
+		job, runs := jobAtNoon()
 		job.Spec.Deadline = &metav1.Duration{Duration: time.Minute}
 		got := Judge(job, runs, []Shard{s}).Verdict
 		if (got != nil) != test.fails || test.fails && (got.Reason != api.FaultDeadlineExceeded || !strings.Contains(got.Message, test.words)) {

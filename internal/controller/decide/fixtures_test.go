@@ -22,10 +22,10 @@ func reportedShard(progress api.Progress) Shard {
 	}
 }
 
-// jobAtNoon returns a job whose first run, on that many shards, began an hour ago.
-func jobAtNoon(shards int32) (Job, run.State) {
+// jobAtNoon returns a job whose first run, on one shard, began an hour ago.
+func jobAtNoon() (Job, run.State) {
 	stored := &api.CrawlJob{ObjectMeta: metav1.ObjectMeta{Generation: 1}, Status: api.CrawlJobStatus{
-		ObservedGeneration: 1, Run: 1, Runs: []api.RunStatus{{Run: 1, Shards: shards}},
+		ObservedGeneration: 1, Run: 1, Runs: []api.RunStatus{{Run: 1, Shards: 1}},
 		Clock: &api.RunClock{StartTime: metav1.NewTime(noon.Add(-time.Hour))},
 	}}
 	job := Job{Stored: stored, Spec: stored.Spec.WithDefaults(), Inputs: PlanInputs{Usable: true}, Now: noon}

@@ -31,7 +31,7 @@ func TestWaitsBecomeHoldsInTime(t *testing.T) {
 	} {
 		s := reportedShard(working(1))
 		s.Pod = test.pod
-		job, runs := jobAtNoon(1)
+		job, runs := jobAtNoon()
 		s.Hold = Diagnose(job, s, false)
 		var sleep time.Duration
 		if at := Report(job, Judge(job, runs, []Shard{s}), []Shard{s}, nil).RequeueAt; !at.IsZero() {

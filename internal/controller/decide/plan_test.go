@@ -11,7 +11,7 @@ import (
 )
 
 func TestEditAfterAnUnseenFinishGetsANewDeadline(t *testing.T) {
-	job, _ := jobAtNoon(1)
+	job, _ := jobAtNoon()
 	job.Stored.Spec.URLs, job.Spec.Deadline = []string{"https://shop.example/new"}, &metav1.Duration{Duration: time.Minute}
 	_, shards := Plan(job, []Shard{reportedShard(finished(1))})
 	if got := shards[0].NewPlan.Deadline; !got.Time.Equal(noon.Add(time.Minute)) {
@@ -36,7 +36,7 @@ func TestAChangeOfRunIsStoredOnceBeforeShardsHearOfIt(t *testing.T) {
 		"a rerun":                {finished(1), func(job *api.CrawlJob) { closeRun(job); job.Spec.RunID = "b" }, true},
 		"a redrive":              {finished(1), func(job *api.CrawlJob) { closeRun(job); job.Spec.Redrive = &api.Redrive{ID: "1"} }, true},
 	} {
-		job, _ := jobAtNoon(1)
+		job, _ := jobAtNoon()
 		observed := []Shard{reportedShard(test.progress)}
 		observed[0].Object.Spec.Crawl = job.Spec.Crawl
 		test.edit(job.Stored)

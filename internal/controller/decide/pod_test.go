@@ -57,7 +57,7 @@ func TestPodAction(t *testing.T) {
 		if test.setup != nil {
 			test.setup(&s)
 		}
-		_, runs := jobAtNoon(1)
+		_, runs := jobAtNoon()
 		if got := podAction(runs, s, test.outdated, noon); got != test.want {
 			t.Errorf("%s: action %d, want %d", name, got, test.want)
 		}

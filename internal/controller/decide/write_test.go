@@ -15,7 +15,7 @@ func TestOnlyProgressWaitsForTheCadence(t *testing.T) {
 		return p
 	}
 	statusWith := func(p api.Progress) *api.CrawlJobStatus {
-		job, runs := jobAtNoon(1)
+		job, runs := jobAtNoon()
 		shards := []Shard{reportedShard(p)}
 		return new(Report(job, Judge(job, runs, shards), shards, nil).Status)
 	}

@@ -10,7 +10,7 @@ import (
 var noon = time.Date(2027, 1, 2, 12, 0, 0, 0, time.UTC)
 
 func TestAStoppedClockDoesNotCount(t *testing.T) {
-	at := func(minutes time.Duration) time.Time { return noon.Add(minutes * time.Minute) }
+	at := func(minutes int) time.Time { return noon.Add(time.Duration(minutes) * time.Minute) }
 	hour := &metav1.Duration{Duration: time.Hour}
 	stopped := StopClock(StopClock(StartClock(noon, 10*time.Minute), at(5)), at(50))
 	if used := Elapsed(stopped, at(100)); used != 15*time.Minute || Deadline(stopped, hour) != nil {
