@@ -81,6 +81,9 @@ type Counts struct {
 	// Skipped URLs are forbidden by robots.txt, or are links that redirect out of
 	// scope or to a recorded page.
 	Skipped int64 `json:"skipped"`
+	// Redirected counts those of the skipped that redirect to a page which is
+	// recorded under its own URL.
+	Redirected int64 `json:"redirected,omitempty"`
 	// DeadLettered URLs failed and will not be tried again without a redrive.
 	DeadLettered int64 `json:"deadLettered"`
 	// Attempts counts every attempt at every URL.
@@ -98,6 +101,9 @@ type Counts struct {
 func (c *Counts) Done() int64 {
 	return c.Total - c.Pending - c.Retrying
 }
+
+// Pages counts the URLs, without those that only redirect to another of them.
+func (c *Counts) Pages() int64 { return c.Total - c.Redirected }
 
 // CategoryProgress sums up one category's failures.
 type CategoryProgress struct {

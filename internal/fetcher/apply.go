@@ -90,20 +90,29 @@ func (s *supervisor) withWaitHold(status api.CrawlShardStatus, now time.Time) ap
 	return status
 }
 
-// startEngine reports a lost volume, and starts nothing, if the ledger that status names is gone. A new crawl would
-// look like the old one, and would send its POST requests again.
+// startEngine reports a lost volume, and starts nothing, if the ledger is damaged or is not the one that status names.
+// A new crawl would look like the old one, and would send its POST requests again.
 func (s *supervisor) startEngine(spec *api.CrawlShardSpec) error {
 	last := s.status.Progress
 	resuming := last.Run == spec.Run && last.LedgerID != ""
+	gone := fmt.Sprintf("The volume no longer holds run %d: it was replaced or emptied", spec.Run)
 	runs, err := s.volume.Runs()
 	if err != nil {
 		return err
 	}
 	if resuming && !slices.Contains(runs, spec.Run) {
-		s.status.Progress = s.volumeLost(last)
+		s.status.Progress = s.volumeLost(last, gone)
 		return nil
 	}
 	engine, err := s.volume.Open(s.options, spec)
+	if damage, ok := errors.AsType[*ledger.DamageError](err); ok {
+		if last.Run != spec.Run {
+			last = api.Progress{Run: spec.Run}
+		}
+		s.status.Progress = s.volumeLost(last, fmt.Sprintf(
+			"The ledger of run %d is damaged: %s. Nothing was deleted, and its records can still be read", spec.Run, damage.Cause))
+		return nil
+	}
 	if err != nil {
 		return err
 	}
@@ -112,7 +121,7 @@ func (s *supervisor) startEngine(spec *api.CrawlShardSpec) error {
 		return errors.Join(err, engine.Close())
 	}
 	if resuming && found.LedgerID != last.LedgerID {
-		s.status.Progress = s.volumeLost(last)
+		s.status.Progress = s.volumeLost(last, gone)
 		return engine.Close()
 	}
 	engine.Start()

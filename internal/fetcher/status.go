@@ -96,12 +96,11 @@ func (s *supervisor) write(ctx context.Context) error {
 }
 
 // volumeLost is the status of a run whose ledger is gone. It keeps the ledger's ID, so every later pod agrees.
-func (s *supervisor) volumeLost(last api.Progress) api.Progress {
+func (s *supervisor) volumeLost(last api.Progress, how string) api.Progress {
 	last.Activity, last.PagesPerMinute, last.NextAttemptTime, last.Holds = api.Finished, 0, nil, nil
 	last.Faults = []api.Notice{{
 		Reason: api.FaultVolumeLost,
-		Message: fmt.Sprintf("The volume no longer holds run %d: it was replaced or emptied. Start a new run with %s.",
-			last.Run, status.JobTarget(s.shard.Spec.JobName, s.shard.Namespace).Command("rerun")),
+		Message: fmt.Sprintf("%s. Start a new run with %s.", how, status.JobTarget(s.shard.Spec.JobName, s.shard.Namespace).Command("rerun")),
 	}}
 	return last
 }

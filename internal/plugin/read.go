@@ -72,6 +72,12 @@ func (a *app) eachShard(ctx context.Context, r *runQuery, read shardReader) erro
 func (r *runQuery) checkingProgress(ctx context.Context, read shardReader) shardReader {
 	return func(c *serve.Client, run int32) error {
 		p, err := c.Progress(ctx, run)
+		if isDamage(err) {
+			// The results outlast their ledger.
+			if readErr := read(c, run); readErr != nil && !isDamage(readErr) {
+				return errors.Join(err, readErr)
+			}
+		}
 		if err != nil {
 			return err
 		}
@@ -86,4 +92,9 @@ func (r *runQuery) checkingProgress(ctx context.Context, read shardReader) shard
 		}
 		return err
 	}
+}
+
+func isDamage(err error) bool {
+	_, damaged := errors.AsType[serve.DamageError](err)
+	return damaged
 }

@@ -97,7 +97,7 @@ func printCSV(ctx context.Context, w io.Writer, copyRecords func(io.Writer) (int
 	defer spool.Close()
 	compressor := s2.NewWriter(spool)
 	size, readErr := copyRecords(compressor)
-	if err := compressor.Close(); err != nil || readErr != nil && (size == 0 || !errors.Is(readErr, cluster.ErrIncomplete)) {
+	if err := compressor.Close(); err != nil || readErr != nil && (size == 0 || !errors.Is(readErr, cluster.ErrIncomplete) && !isDamage(readErr)) {
 		return errors.Join(readErr, err)
 	}
 	err = output.CSV(w, func(emit func([]byte) error) error {

@@ -4,7 +4,7 @@ package admit
 type Unsettled struct {
 	// Sources is set while lists or sitemaps are being read.
 	Sources bool
-	// Redirects and Rows count the unfinished requests of the page's site with MayRedirectToLink and with CarriesRow.
+	// Redirects and Rows count the unfinished requests from the site of the page's seed with MayRedirectToLink and with CarriesRow.
 	Redirects, Rows int64
 	// Idle is set if all unfinished work is waiting out a long delay.
 	Idle bool

@@ -94,10 +94,10 @@ func (f *Referrer) Link(link *Link, o *Offer) bool {
 	return true
 }
 
-// FollowsRedirect reports whether the request may go where a redirect leads. Only a link is bound by its scope.
-func (f *Referrer) FollowsRedirect(to weburl.URL) bool {
+// LeavesScope reports whether a redirect leads out of the part of the web whose links are followed.
+func (f *Referrer) LeavesScope(to weburl.URL) bool {
 	_, inScope := f.seedFor(to)
-	return inScope || f.from.Kind != Linked || f.rules.Crawl.Follow == nil
+	return !inScope && f.from.Kind != External && f.rules.Crawl.Follow != nil
 }
 
 // NextPage returns the offer of the page after this one, for one of this page's rows. A chain adds no depth.
@@ -109,8 +109,8 @@ func (f *Referrer) NextPage(next Request, url weburl.URL, meta []byte) Offer {
 
 // HandsOver reports whether the page that a GET's redirects ended at should be recorded under its own URL. Many links
 // can lead to one page, and that URL is the only one which does not depend on which of them came first.
-func (f *Referrer) HandsOver() bool {
-	return f.rules.Crawl.Follow != nil && (f.from.Kind == Linked || f.from.Kind == NextPage)
+func (f *Referrer) HandsOver(to weburl.URL) bool {
+	return f.rules.Crawl.Follow != nil && (f.from.Kind == Linked || f.from.Kind == NextPage) && !f.LeavesScope(to)
 }
 
 // Redirect returns the offer of the page that the referrer hands over to, for one of its rows.

@@ -4,14 +4,17 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"os"
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"sigs.k8s.io/yaml"
 
 	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/attempt"
 	"crawloperator.dev/operator/internal/engine/crawl"
 	"crawloperator.dev/operator/internal/engine/web/fetch"
 	"crawloperator.dev/operator/internal/job/plan"
@@ -133,7 +136,7 @@ func (j *job) must(err error) {
 func (j *job) open() (*crawl.Crawl, error) {
 	options := crawl.Options{Dir: j.dir, Files: j.files, Local: true, Logger: slog.New(slog.DiscardHandler)}
 	if j.web != nil {
-		options.NewClient = func(fetch.Options) (crawl.Client, error) { return j.web, nil }
+		options.NewClient = func(fetch.Options) (attempt.Client, error) { return j.web, nil }
 	}
 	return crawl.Open(options, &j.plan)
 }
@@ -166,6 +169,16 @@ func (j *job) restart() *job {
 	j.t.Helper()
 	j.stop()
 	return j.start()
+}
+
+// kill stops a crawl in a bubble, and leaves its folder as a kill at this moment would have.
+func (j *job) kill() {
+	j.t.Helper()
+	synctest.Wait()
+	left := j.dir + "-killed"
+	j.must(os.CopyFS(left, os.DirFS(j.dir)))
+	j.stop()
+	j.dir = left
 }
 
 // apply hands the running crawl the job's plan as it now is.

@@ -171,8 +171,8 @@ func (c *Crawl) hasRoom(now time.Time) bool {
 
 // reachedLimit reports whether the outcomes so far, and that many more, make up Options.Limit.
 func (c *Crawl) reachedLimit(more int) bool {
-	state := &c.ledger.Checkpoint
-	return c.limit > 0 && state.Report.Counts.Done()-state.HandedOver+int64(more) >= c.limit
+	counts := &c.ledger.Checkpoint.Report.Counts
+	return c.limit > 0 && counts.Done()-counts.Redirected+int64(more) >= c.limit
 }
 
 func (c *Crawl) relisting() bool {
@@ -243,8 +243,7 @@ func (c *Crawl) upload(ctx context.Context, s *situation) {
 // commit begins to make the outcomes, their records and the queues durable together.
 func (c *Crawl) commit(now time.Time) {
 	c.volume.Check()
-	c.intake.Listing.Save()
-	c.intake.Review.NoteLimits()
+	c.intake.Flush()
 	c.isolation.noteFlights(c.ledger, c.workers.flights)
 	if announce := c.reporter.report(c.observe(now)); announce != nil {
 		c.committer.then(announce)

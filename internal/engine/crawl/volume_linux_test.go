@@ -19,6 +19,7 @@ func (j *job) onSmallVolume(size string) (volume string, resize func(size string
 		j.t.Skipf("mounting a small volume needs root: %v", err)
 	}
 	j.t.Cleanup(func() { _ = syscall.Unmount(volume, syscall.MNT_DETACH) })
+	j.t.Cleanup(j.stop)
 	j.dir = crawl.RunDir(volume, 1)
 	return volume, func(size string) { j.must(syscall.Mount("", volume, "", syscall.MS_REMOUNT, "size="+size)) }
 }

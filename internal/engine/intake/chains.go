@@ -89,7 +89,7 @@ func (c *chains) removeDeadEnd(id ledger.ID, replacement admit.Key) bool {
 // handOver offers the page that a GET was redirected to, and returns its entry. It returns nil if the GET records the
 // page itself.
 func (c *chains) handOver(from *ledger.Entry, page weburl.URL, now time.Time) *ledger.Entry {
-	if page.String() == from.URL || from.Method != "" || from.Records > 0 || !c.referrer(from).HandsOver() {
+	if page.String() == from.URL || from.Method != "" || from.Records > 0 || !c.referrer(from).HandsOver(page) {
 		return nil
 	}
 	to := c.passToTarget(from, page, now)

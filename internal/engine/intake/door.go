@@ -23,6 +23,8 @@ type door struct {
 	unsettled *unsettled
 	// changed has the entries of the class ledger.Changed, in the order in which they changed.
 	changed []ledger.ID
+	// tooDeepChanged is set if the links past follow.maxDepth are not those that its message was written for.
+	tooDeepChanged bool
 }
 
 // offer merges an offer, and returns its request's entry. That is nil if follow.maxPages keeps it out.
@@ -42,8 +44,7 @@ func (d *door) merge(e *ledger.Entry, o *admit.Offer, now time.Time) *ledger.Ent
 	if e != nil {
 		known = &admit.Known{Provenance: e.Provenance, Omission: e.Omission, Answer: d.answer(e), Recorded: e.Records > 0}
 	}
-	state := &d.ledger.Checkpoint
-	decision := d.settings.Admission.Merge(known, o, state.Report.Counts.Total-state.HandedOver)
+	decision := d.settings.Admission.Merge(known, o, d.ledger.Checkpoint.Report.Counts.Pages())
 	switch {
 	case decision.OverLimit:
 		if !d.reached(v1alpha1.LimitMaxPages) {
@@ -51,8 +52,10 @@ func (d *door) merge(e *ledger.Entry, o *admit.Offer, now time.Time) *ledger.Ent
 		}
 		return e
 	case e == nil:
+		d.tooDeepChanged = d.tooDeepChanged || decision.Omission == admit.TooDeep
 		e = d.add(o, &decision)
 	default:
+		d.tooDeepChanged = d.tooDeepChanged || e.Omission == admit.TooDeep && decision.Changed
 		d.update(e, o, &decision, now)
 	}
 	if e.CarriesRow && e.Kind == admit.NextPage && e.Place.Queue == frontier.Fresh {
@@ -108,7 +111,7 @@ func (d *door) update(e *ledger.Entry, o *admit.Offer, decision *admit.Decision,
 		return
 	}
 	switch {
-	case !e.Finished() && !e.HasLinks && e.Next == 0:
+	case !e.Finished() && !e.HasLinks && e.Next == 0 && e.Outside == "":
 		// Its answer will find it as it now is.
 	case !decision.Reoffer && newRow && d.unsettled.sources():
 		e.Deferred = true
@@ -153,6 +156,10 @@ func (d *door) noteLimit(reason, field string, limit int64, example string) {
 
 // noteDepthLimit names a link that is still too deep, if there is one.
 func (d *door) noteDepthLimit() {
+	if !d.tooDeepChanged {
+		return
+	}
+	d.tooDeepChanged = false
 	limits := &d.ledger.Checkpoint.Report.Limits
 	*limits = slices.DeleteFunc(*limits, func(n v1alpha1.Notice) bool { return n.Reason == v1alpha1.LimitMaxDepth })
 	for e := range d.ledger.Entries(ledger.TooDeep, 0) {

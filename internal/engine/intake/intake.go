@@ -44,12 +44,18 @@ func (in *Intake) Configure(s *settings.Settings) {
 	in.door.settings, in.recorder.settings, in.links.recent = s, s, nil
 }
 
+// Flush writes down how far the sources have been read and which limits were reached, before a commit.
+func (in *Intake) Flush() {
+	in.Listing.save()
+	in.door.noteDepthLimit()
+}
+
 // Follow offers a page's next page and its links.
 func (in *Intake) Follow(e *ledger.Entry, page *attempt.Parsed, now time.Time) {
 	e.SetFinalURL(page.Request.URL)
 	in.chains.nextPage(e, page.Next, now)
 	if in.door.settings.Crawl.Follow != nil {
-		in.links.offer(e, e.PageURL(), page.Links, now)
+		in.links.offer(e, page.Links, now)
 	}
 }
 
@@ -63,13 +69,17 @@ func (in *Intake) Accept(e *ledger.Entry, page *attempt.Parsed, under *settings.
 	in.recorder.record(e, &page.Records, under)
 }
 
-// FollowsRedirect reports whether an entry may go where it is redirected. If not, the target is offered as a link.
+// FollowsRedirect reports whether an entry may go where it is redirected. Only a link is bound by its scope.
 func (in *Intake) FollowsRedirect(e *ledger.Entry, to weburl.URL, now time.Time) bool {
-	if e.Source != nil || in.chains.referrer(e).FollowsRedirect(to) {
+	if e.Source != nil || !in.chains.referrer(e).LeavesScope(to) {
 		return true
 	}
-	in.links.offer(e, e.URL, []admit.Link{admit.LinkTo(to)}, now)
-	return false
+	// A link may turn out to be listed, so the target is offered for any kind of request.
+	if e.Outside == "" && in.door.settings.Crawl.Follow.External == v1alpha1.CheckExternal {
+		e.Outside = to.String()
+		in.links.offerOutside(e, now)
+	}
+	return e.Kind != admit.Linked
 }
 
 // HasPage reports whether a plain GET of a URL is known to give a page that the crawl has.

@@ -4,9 +4,9 @@ import (
 	"encoding/binary"
 	"time"
 
-	"crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/engine/admit"
 	"crawloperator.dev/operator/internal/engine/store/ledger"
+	"crawloperator.dev/operator/internal/engine/web/weburl"
 )
 
 // links offers the links of pages.
@@ -32,9 +32,9 @@ func (l *links) slot(key admit.Key) *recentLink {
 }
 
 // offer offers the links that were found on a page, and stores those that a shorter way to the page would affect.
-func (l *links) offer(from *ledger.Entry, page string, found []admit.Link, now time.Time) {
+func (l *links) offer(from *ledger.Entry, found []admit.Link, now time.Time) {
 	own, rules := from.Target(), &l.door.settings.Admission
-	referrer := rules.Referrer(own, page, &from.Provenance)
+	referrer := rules.Referrer(own, from.PageURL(), &from.Provenance)
 	canImprove := from.Depth > 0 || !from.Seed(own).Trusts(own)
 	l.ids = l.ids[:0]
 	var o admit.Offer
@@ -59,17 +59,22 @@ func (l *links) offer(from *ledger.Entry, page string, found []admit.Link, now t
 
 // reoffer offers the stored links of a page whose provenance has changed.
 func (l *links) reoffer(from *ledger.Entry, now time.Time) {
-	page := from.PageURL()
-	if from.State == v1alpha1.URLSkipped {
-		// Its one link is its redirect.
-		page = from.URL
-	}
-	referrer := l.door.settings.Admission.Referrer(from.Target(), page, &from.Provenance)
+	l.offerOutside(from, now)
+	referrer := l.door.settings.Admission.Referrer(from.Target(), from.PageURL(), &from.Provenance)
 	var o admit.Offer
 	for _, id := range l.door.ledger.Pages.Links(from) {
 		if e := l.door.ledger.Entry(id); e != nil && referrer.Link(new(admit.LinkTo(e.Target())), &o) {
 			l.door.merge(e, &o, now)
 		}
+	}
+}
+
+// offerOutside offers the URL out of scope that an entry was redirected to, if any, as its link.
+func (l *links) offerOutside(from *ledger.Entry, now time.Time) {
+	url, err := weburl.Parse(from.Outside)
+	var o admit.Offer
+	if err == nil && l.door.settings.Admission.Referrer(from.Target(), from.URL, &from.Provenance).Link(new(admit.LinkTo(url)), &o) {
+		l.door.offer(&o, now)
 	}
 }
 

@@ -145,8 +145,7 @@ func (li *Listing) addSitemap(index *ledger.Entry, url string, now time.Time) {
 	li.addSource(e, now)
 }
 
-// Save stores how far the sources have been read, before a commit.
-func (li *Listing) Save() {
+func (li *Listing) save() {
 	for e := range li.unsaved {
 		if li.door.ledger.InFlight(e) {
 			li.door.ledger.Save(e)

@@ -25,12 +25,10 @@ type Review struct {
 	next   []ledger.ID
 	// sources is set while the sources are read, and keptLines until the rows that came late have their records.
 	sources, keptLines bool
-	// tooDeep is the count of such links when the limit's message was written.
-	tooDeep int64
 }
 
 func newReview(d *door, l *links, c *chains, rec *recorder) *Review {
-	r := &Review{door: d, links: l, chains: c, recorder: rec, sources: true, tooDeep: d.ledger.Checkpoint.TooDeep}
+	r := &Review{door: d, links: l, chains: c, recorder: rec, sources: true}
 	// The last process may have died in a pass.
 	r.passOverAll()
 	return r
@@ -88,7 +86,7 @@ func (r *Review) review(id ledger.ID, now time.Time) {
 	defer l.Unpin()
 	changed, results := e.Changed, e.Results
 	e.Changed, e.Deferred = false, false
-	if changed && e.HasLinks {
+	if changed {
 		r.links.reoffer(e, now)
 	}
 	r.chains.passOn(e, now)
@@ -96,13 +94,5 @@ func (r *Review) review(id ledger.ID, now time.Time) {
 		r.door.queue.Reopen(e, now)
 	} else if changed || e.Results != results {
 		l.Save(e)
-	}
-}
-
-// NoteLimits brings the message about follow.maxDepth up to date, before a commit.
-func (r *Review) NoteLimits() {
-	if n := r.door.ledger.Checkpoint.TooDeep; n != r.tooDeep {
-		r.tooDeep = n
-		r.door.noteDepthLimit()
 	}
 }

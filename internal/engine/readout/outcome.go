@@ -27,8 +27,10 @@ type Outcome struct {
 	Detail     string            `json:"detail,omitempty"`
 	StatusCode int               `json:"statusCode,omitempty"`
 	Attempts   int               `json:"attempts"`
-	FoundOn    string            `json:"foundOn,omitempty"`
-	Meta       json.RawMessage   `json:"meta,omitempty"`
+	// Depth is the fewest links between a listed URL and this one.
+	Depth   int             `json:"depth,omitempty"`
+	FoundOn string          `json:"foundOn,omitempty"`
+	Meta    json.RawMessage `json:"meta,omitempty"`
 	// Headers and Body are the request's own, from its row.
 	Headers         map[string]string `json:"headers,omitempty"`
 	Body            string            `json:"body,omitempty"`
@@ -79,7 +81,7 @@ func outcomeOf(v *ledger.View, e *ledger.Entry) *Outcome {
 	o := &Outcome{
 		URL: e.URL, Method: e.Method, FinalURL: e.FinalURL, State: e.State,
 		Category: e.Cause.Category, Reason: e.Cause.Reason, Detail: e.Cause.Detail, Attempts: len(e.History),
-		FoundOn: e.FoundOn, Meta: e.Meta, Headers: shownHeaders(e.Headers), Body: string(e.Body), BodyKept: e.KeptBytes > 0,
+		Depth: e.Depth, FoundOn: e.FoundOn, Meta: e.Meta, Headers: shownHeaders(e.Headers), Body: string(e.Body), BodyKept: e.KeptBytes > 0,
 	}
 	// Which of several rows came first depends on timing.
 	for _, row := range v.FurtherRows(e) {

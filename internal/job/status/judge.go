@@ -31,7 +31,7 @@ func Judge(spec *api.CrawlJobSpec, p *api.Progress, crawl Target) Verdict {
 	switch {
 	case len(p.Faults) > 0:
 		return failed(p.Faults[0].Reason, "%s", p.Faults[0].Message)
-	case c.DeadLettered*100 > int64(*spec.MaxFailedPercent)*c.Total:
+	case c.DeadLettered*100 > int64(*spec.MaxFailedPercent)*c.Pages():
 		return failed(reasonTooManyDeadLetters, "More than %d%% (spec.maxFailedPercent) of the URLs failed. %s",
 			*spec.MaxFailedPercent, DeadLetters(p))
 	case c.Total == 0:
@@ -45,7 +45,7 @@ func Judge(spec *api.CrawlJobSpec, p *api.Progress, crawl Target) Verdict {
 			Count(c.Succeeded, "page"), c.Unmatched, noRecordsAdvice(spec, c))
 	}
 	return Verdict{Reason: reasonSucceeded, Message: strings.TrimSpace(fmt.Sprintf("%d of %s succeeded, giving %s. %s",
-		c.Succeeded, Count(c.Total, "URL"), Count(c.Records, "record"), EarlierRecords(c)))}
+		c.Succeeded, Count(c.Pages(), "URL"), Count(c.Records, "record"), EarlierRecords(c)))}
 }
 
 // EarlierRecords tells of the records that an edit of the extraction rules did not reach, if there are any.
@@ -63,7 +63,7 @@ func failed(reason, format string, args ...any) Verdict {
 
 // DeadLetters says how many dead letters there are, and which category holds most of them.
 func DeadLetters(p *api.Progress) string {
-	summary := fmt.Sprintf("Dead letters: %d of %s", p.Counts.DeadLettered, Count(p.Counts.Total, "URL"))
+	summary := fmt.Sprintf("Dead letters: %d of %s", p.Counts.DeadLettered, Count(p.Counts.Pages(), "URL"))
 	if len(p.Errors) > 0 {
 		worst := slices.MaxFunc(p.Errors, func(a, b api.CategoryProgress) int {
 			return cmp.Compare(a.DeadLettered, b.DeadLettered)

@@ -28,9 +28,7 @@ type Checkpoint struct {
 	// Expired counts the entries that the deadline ended.
 	Expired   int64 `json:"expired,omitempty"`
 	KeptBytes int64 `json:"keptBytes,omitempty"`
-	// These count the entries of the same names.
-	TooDeep       int64 `json:"tooDeep,omitempty"`
-	HandedOver    int64 `json:"handedOver,omitempty"`
+	// These sum up the entries' fields of the same names.
 	Deferred      int64 `json:"deferred,omitempty"`
 	DeferredBytes int64 `json:"deferredBytes,omitempty"`
 

@@ -19,7 +19,9 @@ var ErrDamaged = errors.New("the run's ledger is damaged")
 
 // DamageError is ErrDamaged, with what can still be told of the run's results.
 type DamageError struct {
-	dir, cause string
+	dir string
+	// Cause says what is wrong with the ledger.
+	Cause string
 	// Ends is how far the results can be read. Delivery is nil unless the ledger still names their bucket.
 	Ends     output.Ends
 	Delivery *v1alpha1.CrawlShardSpec
@@ -27,7 +29,7 @@ type DamageError struct {
 
 func (e *DamageError) Error() string {
 	return fmt.Sprintf("%v: %s. Nothing was deleted, and the records can still be read, but the run cannot go on without "+
-		"repeating requests. Restore %s whole from a copy, or start a new run", ErrDamaged, e.cause, e.dir)
+		"repeating requests. Restore %s whole from a copy, or start a new run", ErrDamaged, e.Cause, e.dir)
 }
 
 func (e *DamageError) Unwrap() error { return ErrDamaged }
@@ -101,5 +103,5 @@ func damaged(dir string, checkpoint *Checkpoint, cause string) error {
 	if last != nil {
 		found = last.Ends
 	}
-	return &DamageError{dir: dir, cause: cause, Ends: found, Delivery: checkpoint.Delivery.Plan}
+	return &DamageError{dir: dir, Cause: cause, Ends: found, Delivery: checkpoint.Delivery.Plan}
 }

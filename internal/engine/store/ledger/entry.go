@@ -69,6 +69,8 @@ type Successors struct {
 	SameAs ID `cbor:"38,keyasint,omitempty"`
 	// Loops is set if those lead back to this entry.
 	Loops bool `cbor:"28,keyasint,omitempty"`
+	// Outside is the first URL out of scope that the request was redirected to, if such URLs are checked.
+	Outside string `cbor:"44,keyasint,omitempty"`
 	// HasLinks is set once Pages has the links that could need another offer.
 	HasLinks bool `cbor:"39,keyasint,omitempty"`
 	// Changed is set while the successors and the records have yet to follow a change of the provenance.

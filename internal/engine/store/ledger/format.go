@@ -3,12 +3,14 @@ package ledger
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 
 	"crawloperator.dev/operator/internal/engine/store/durable"
+	"crawloperator.dev/operator/internal/engine/store/output"
 )
 
 // FormatVersion is the version of everything in a run's folder. Version 2 only adds to version 1, but a release that
@@ -18,8 +20,15 @@ const FormatVersion = 2
 // ErrNewerFormat is the error of opening a ledger of a later version.
 var ErrNewerFormat = errors.New("the ledger was written by a newer release")
 
+// readFormat returns fs.ErrNotExist only for a folder that holds no run. One that has results but has lost the file is
+// read as the first version, which every later one extends.
 func readFormat(dir string) (int, error) {
 	text, err := os.ReadFile(filepath.Join(dir, "format"))
+	if errors.Is(err, fs.ErrNotExist) {
+		if found, err := output.FindEnds(dir); err != nil || found != (output.Ends{}) {
+			return 1, err
+		}
+	}
 	if err != nil {
 		return 0, fmt.Errorf("no ledger in %s: %w", dir, err)
 	}

@@ -13,8 +13,11 @@ import (
 	"time"
 
 	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/admit"
+	"crawloperator.dev/operator/internal/engine/failure"
 	"crawloperator.dev/operator/internal/engine/frontier"
 	"crawloperator.dev/operator/internal/engine/store/ledger"
+	"crawloperator.dev/operator/internal/engine/store/output"
 	"crawloperator.dev/operator/test/expect"
 )
 
@@ -28,6 +31,18 @@ func open(t *testing.T, dir string) *ledger.Ledger {
 	return l
 }
 
+// commit calls meanwhile before and after the write. Its changes belong to the next commit.
+func commit(l *ledger.Ledger, meanwhile func()) error {
+	c := l.BeginCommit()
+	meanwhile()
+	if err := c.Write(output.Ends{}); err != nil {
+		return err
+	}
+	meanwhile()
+	l.EndCommit(c)
+	return l.Err()
+}
+
 // model is what a ledger should hold: each URL's state.
 type model map[string]v1alpha1.URLState
 
@@ -35,15 +50,15 @@ type model map[string]v1alpha1.URLState
 func (m model) change(l *ledger.Ledger, r *rand.Rand) {
 	host := func() string { return fmt.Sprint("host", r.IntN(400)/(1+99*r.IntN(2))) }
 	url := fmt.Sprint("\xff/", r.IntN(1500))
-	id, _, known := l.Find(ledger.KeyOf("", url, nil))
+	id, _, known := l.Find(admit.KeyOf("", url, nil))
 	if !known {
 		m[url] = v1alpha1.URLPending
-		l.Add(&ledger.Entry{URL: url, State: m[url]}, ledger.KeyOf("", url, nil), host())
+		l.Add(&ledger.Entry{Request: admit.Request{URL: url}, Attempts: ledger.Attempts{State: m[url]}}, admit.KeyOf("", url, nil), host())
 		return
 	}
 	e := l.Entry(id)
-	if lane := e.Place.Lane; lane != 0 && r.IntN(2) == 0 {
-		e = l.Take(l.Host(e.Place.Host), lane, r.Float64())
+	if queue := e.Place.Queue; queue != 0 && r.IntN(2) == 0 {
+		e = l.Take(l.Hosts.Get(e.Place.Host), queue, r.Float64())
 	}
 	switch r.IntN(5) {
 	case 0:
@@ -51,10 +66,10 @@ func (m model) change(l *ledger.Ledger, r *rand.Rand) {
 		l.Remove(e)
 	case 1:
 		m[e.URL] = v1alpha1.URLDeadLettered
-		l.Finish(e, m[e.URL], frontier.Cause{Category: v1alpha1.Server})
+		l.Finish(e, m[e.URL], failure.Cause{Category: v1alpha1.Server})
 	default:
 		e.State, m[e.URL] = v1alpha1.URLRetrying, v1alpha1.URLRetrying
-		l.Queue(e, host(), frontier.Ready+frontier.Lane(r.IntN(2)), time.Unix(1+r.Int64N(5), 0))
+		l.Enqueue(e, host(), frontier.Ready+frontier.Queue(r.IntN(2)), time.Unix(1+r.Int64N(5), 0))
 	}
 }
 
@@ -76,8 +91,12 @@ func TestCommitsAreAllOrNothingAndQueuesHoldEachURLOnce(t *testing.T) {
 				now.change(l, r)
 			}
 			if r.IntN(4) > 0 {
-				expect.OK(t, l.Commit())
 				committed = maps.Clone(now)
+				expect.OK(t, commit(l, func() {
+					for range 20 {
+						now.change(l, r)
+					}
+				}))
 			} else {
 				expect.OK(t, l.Close())
 				l, now = open(t, dir), maps.Clone(committed)
@@ -99,15 +118,15 @@ func TestCommitsAreAllOrNothingAndQueuesHoldEachURLOnce(t *testing.T) {
 	}
 }
 
-// drain takes everything from every lane, and checks that retries come in the order of their times.
+// drain takes everything from every queue, and checks that retries come in the order of their times.
 func drain(t *testing.T, l *ledger.Ledger, m model) {
 	t.Helper()
 	for n := range 400 {
-		h := l.Host(fmt.Sprint("host", n))
-		for lane, length := range map[frontier.Lane]int64{frontier.Fresh: h.Backlog.Fresh, frontier.Ready: h.Backlog.Ready, frontier.Retry: h.Backlog.Retries} {
+		h := l.Hosts.Get(fmt.Sprint("host", n))
+		for queue, length := range map[frontier.Queue]int64{frontier.Fresh: h.Backlog.Fresh, frontier.Ready: h.Backlog.Ready, frontier.Retry: h.Backlog.Retries} {
 			for range length {
 				due := h.Backlog.RetryDue
-				e := l.Take(h, lane, 0)
+				e := l.Take(h, queue, 0)
 				expect.OK(t, l.Err())
 				if m[e.URL] != e.State || e.Finished() || h.Backlog.Retries > 0 && h.Backlog.RetryDue.Before(due) {
 					t.Fatalf("took %+v, which should be %q", e, m[e.URL])
@@ -122,19 +141,19 @@ func TestParkedHostsWakeInOrderAndAgainAfterACrash(t *testing.T) {
 	dir := t.TempDir()
 	l := open(t, dir)
 	for name, at := range map[string]int64{"late": 30, "first": 10, "moved": 5, "gone": 1} {
-		l.Park(l.Host(name), time.Unix(at, 0))
+		l.Hosts.Park(l.Hosts.Get(name), time.Unix(at, 0))
 	}
-	l.Park(l.Host("moved"), time.Unix(20, 0))
-	l.Unpark(l.Host("gone"))
+	l.Hosts.Park(l.Hosts.Get("moved"), time.Unix(20, 0))
+	l.Hosts.Unpark(l.Hosts.Get("gone"))
 	for range 2 {
 		var woken []string
-		for h := l.Wake(time.Unix(25, 0)); h != nil; h = l.Wake(time.Unix(25, 0)) {
+		for h := l.Hosts.Wake(time.Unix(25, 0)); h != nil; h = l.Hosts.Wake(time.Unix(25, 0)) {
 			woken = append(woken, h.Name)
 		}
-		if next, _ := l.NextWake(); !slices.Equal(woken, []string{"first", "moved"}) || next.Unix() != 30 {
+		if next, _ := l.Hosts.NextWake(); !slices.Equal(woken, []string{"first", "moved"}) || next.Unix() != 30 {
 			t.Errorf("woke %v, and the next is at %d", woken, next.Unix())
 		}
-		expect.OK(t, errors.Join(l.Commit(), l.Close()))
+		expect.OK(t, errors.Join(commit(l, func() {}), l.Close()))
 		l = open(t, dir)
 	}
 	expect.OK(t, l.Close())
@@ -156,7 +175,7 @@ func TestMissingStoreIsNotTakenForAnEmptyOne(t *testing.T) {
 		t.Errorf("an empty folder gives %v", err)
 	}
 	expect.OK(t, errors.Join(open(t, dir).Close(), os.RemoveAll(filepath.Join(dir, "ledger"))))
-	if _, err := ledger.Open(dir, tinyMemory); err == nil {
-		t.Error("a folder that lost its database was opened")
+	if _, err := ledger.Open(dir, tinyMemory); !errors.Is(err, ledger.ErrDamaged) {
+		t.Errorf("a folder that lost its database gives %v", err)
 	}
 }

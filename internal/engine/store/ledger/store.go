@@ -83,7 +83,12 @@ func lockStore(dir string) (*Store, error) {
 
 // openWhole opens the database for reading, unless it is damaged.
 func (s *Store) openWhole() (*pebble.DB, error) {
-	db, err := pebble.Open(filepath.Join(s.dir, storeFolder), &pebble.Options{ReadOnly: true, Logger: storeLogger{}})
+	var db *pebble.DB
+	path := filepath.Join(s.dir, storeFolder)
+	_, err := os.Stat(path)
+	if err == nil {
+		db, err = pebble.Open(path, &pebble.Options{ReadOnly: true, Logger: storeLogger{}})
+	}
 	if errors.Is(err, pebble.ErrDBDoesNotExist) || errors.Is(err, fs.ErrNotExist) || pebble.IsCorruptionError(err) {
 		return nil, damaged(s.dir, &Checkpoint{}, "some of its files are missing or corrupt")
 	}
@@ -140,6 +145,10 @@ func (s *Store) Close() error { return errors.Join(s.flush(), s.db.Close(), s.lo
 func (s *Store) flush() error {
 	if !s.writable {
 		return nil
+	}
+	// Pebble would panic in a folder that someone has removed.
+	if _, err := os.Stat(filepath.Join(s.dir, storeFolder)); err != nil {
+		return err
 	}
 	flushed, err := s.db.AsyncFlush()
 	if err != nil {

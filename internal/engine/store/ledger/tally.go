@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"cmp"
+
 	"crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/engine/admit"
 	"crawloperator.dev/operator/internal/engine/failure"
@@ -32,7 +34,9 @@ type tally struct {
 	state    v1alpha1.URLState
 	category v1alpha1.Category
 	class    Class
-	site     Site
+	// site is the entry's part in the counts of the site of seedOrigin.
+	site       Site
+	seedOrigin string
 
 	source, unmatched, broken, expired, handedOver, changed bool
 	keptBytes, deferredBytes                                int64
@@ -46,7 +50,7 @@ func (e *Entry) tally() tally {
 		return tally{broken: e.Loops}
 	}
 	t := tally{
-		state: e.State, category: e.Cause.Category, site: e.siteTally(), source: e.Source != nil,
+		state: e.State, category: e.Cause.Category, site: e.siteTally(), seedOrigin: e.SeedOrigin, source: e.Source != nil,
 		unmatched: e.Unmatched && e.State == v1alpha1.URLSucceeded, handedOver: e.SameAs != 0 && e.HandedOver(), changed: e.Changed,
 		keptBytes: e.KeptBytes, deferredBytes: e.DeferredBytes,
 	}
@@ -78,8 +82,13 @@ func (e *Entry) siteTally() Site {
 	return s
 }
 
-// Site is the registrable domain of the entry's URL.
-func (e *Entry) Site() string { return weburl.Site(e.Target().Host()) }
+// Site is the registrable domain of the entry's seed, which is also what decides its shard.
+func (e *Entry) Site() string { return e.siteOf(e.SeedOrigin) }
+
+func (e *Entry) siteOf(seedOrigin string) string {
+	url, _ := weburl.Parse(cmp.Or(seedOrigin, e.URL))
+	return weburl.Site(url.Host())
+}
 
 func (l *Ledger) recount(e *Entry, now tally) {
 	l.Checkpoint.Changes++
@@ -102,6 +111,10 @@ func (l *Ledger) recount(e *Entry, now tally) {
 	if was.changed != now.changed {
 		l.mark(classKeyOf(Changed, e.ID), now.changed)
 	}
+	if was.seedOrigin != now.seedOrigin && was.site != (Site{}) {
+		l.Sites.count(e.siteOf(was.seedOrigin), e.ID, was.site, Site{})
+		was.site = Site{}
+	}
 	if was.site != now.site {
 		l.Sites.count(e.Site(), e.ID, was.site, now.site)
 	}
@@ -116,8 +129,6 @@ func (c *Checkpoint) count(t *tally, n int64) {
 	c.KeptBytes += n * t.keptBytes
 	c.DeferredBytes += n * t.deferredBytes
 	c.Deferred += n * t.site.Deferred
-	add(&c.TooDeep, t.class == TooDeep)
-	add(&c.HandedOver, t.handedOver)
 	add(&c.BrokenChains, t.broken)
 	add(&c.Expired, t.expired)
 	if t.category != "" {
@@ -131,6 +142,7 @@ func (c *Checkpoint) count(t *tally, n int64) {
 	}
 	counts := &c.Report.Counts
 	add(&counts.Total, t.state != "")
+	add(&counts.Redirected, t.handedOver)
 	add(&counts.Unmatched, t.unmatched)
 	add(&counts.Pending, t.state == v1alpha1.URLPending)
 	add(&counts.Retrying, t.state == v1alpha1.URLRetrying)
