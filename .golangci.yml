@@ -2,7 +2,7 @@ version: "2"
 
 run:
   allow-serial-runners: true
-  build-tags: [install, e2e]
+  build-tags: [disable_grpc_modules, grpcnotrace, install, e2e]
 
 linters:
   default: standard
@@ -11,6 +11,7 @@ linters:
     - bidichk
     - bodyclose
     - copyloopvar
+    - depguard
     - durationcheck
     - errorlint
     - exptostd
@@ -30,6 +31,45 @@ linters:
     - usetesting
     - wastedassign
   settings:
+    depguard:
+      rules:
+        engine:
+          files: ["**/internal/engine/**", "!$test"]
+          deny:
+            - {pkg: k8s.io/client-go, desc: the engine runs without a cluster}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: the engine runs without a cluster}
+            - {pkg: crawloperator.dev/operator/internal/kube, desc: the engine runs without a cluster}
+            - {pkg: crawloperator.dev/operator/internal/controller, desc: the programs use the engine}
+            - {pkg: crawloperator.dev/operator/internal/fetcher, desc: the programs use the engine}
+            - {pkg: crawloperator.dev/operator/internal/plugin, desc: the programs use the engine}
+        workers:
+          files: ["**/internal/engine/attempt/**", "**/internal/engine/web/**", "!$test"]
+          deny:
+            - {pkg: crawloperator.dev/operator/internal/engine/store/ledger, desc: only the loop may touch it}
+            - {pkg: crawloperator.dev/operator/internal/engine/frontier, desc: only the loop may touch it}
+            - {pkg: crawloperator.dev/operator/internal/engine/schedule, desc: only the loop may touch it}
+        pure:
+          files: ["**/internal/engine/admit/**", "**/internal/engine/frontier/**", "**/internal/engine/retry/**", "**/internal/job/run/**", "**/internal/job/status/**", "**/internal/controller/decide/**", "!$test"]
+          deny:
+            - {pkg: os$, desc: this package does no I/O}
+            - {pkg: crawloperator.dev/operator/internal/engine/store, desc: this package does no I/O}
+            - {pkg: crawloperator.dev/operator/internal/engine/web/fetch, desc: this package does no I/O}
+            - {pkg: k8s.io/client-go, desc: this package does no I/O}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: this package does no I/O}
+        manager:
+          files: ["**/internal/controller/**", "**/internal/job/**", "**/cmd/manager/**", "!$test"]
+          deny:
+            - {pkg: crawloperator.dev/operator/internal/engine/crawl, desc: the manager never sees a page or a Secret}
+            - {pkg: crawloperator.dev/operator/internal/engine/attempt, desc: the manager never sees a page or a Secret}
+            - {pkg: crawloperator.dev/operator/internal/engine/store, desc: the manager never sees a page or a Secret}
+            - {pkg: crawloperator.dev/operator/internal/engine/web/fetch, desc: the manager never sees a page or a Secret}
+            - {pkg: crawloperator.dev/operator/internal/fetcher, desc: the programs share only what is outside them}
+            - {pkg: crawloperator.dev/operator/internal/plugin, desc: the programs share only what is outside them}
+        fetcher-and-plugin:
+          files: ["**/internal/fetcher/**", "**/internal/plugin/**", "**/internal/kube/**", "!$test"]
+          deny:
+            - {pkg: crawloperator.dev/operator/internal/controller, desc: only the manager needs it}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: only the manager needs it}
     gocritic:
       disabled-checks: [ifElseChain, singleCaseSwitch]
     modernize:

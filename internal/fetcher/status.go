@@ -99,7 +99,7 @@ func (s *supervisor) write(ctx context.Context) error {
 func (s *supervisor) volumeLost(last api.Progress, how string) api.Progress {
 	last.Activity, last.PagesPerMinute, last.NextAttemptTime, last.Holds = api.Finished, 0, nil, nil
 	last.Faults = []api.Notice{{
-		Reason: api.FaultVolumeLost,
+		Reason:  api.FaultVolumeLost,
 		Message: fmt.Sprintf("%s. Start a new run with %s.", how, status.JobTarget(s.shard.Spec.JobName, s.shard.Namespace).Command("rerun")),
 	}}
 	return last

@@ -174,6 +174,21 @@ func TestALostVolumeIsReportedAndNotCrawledAgain(t *testing.T) {
 	}
 }
 
+func TestADamagedLedgerIsReportedAndNotCrawledAgain(t *testing.T) {
+	r := newRig(t)
+	spec := r.spec("/a")
+	r.create(spec)
+	r.start().exitsCleanly()
+	r.check(os.RemoveAll(filepath.Join(crawl.RunDir(r.pod.Data, 1), "ledger")))
+	spec.Concurrency++
+	r.edit(spec)
+	r.start().exitsCleanly()
+	if s := r.status(); len(s.Faults) != 1 || s.Faults[0].Reason != api.FaultVolumeLost ||
+		!strings.Contains(s.Faults[0].Message, "is damaged") || r.hit("/a") != 1 {
+		t.Errorf("after %d requests, status is %+v", r.hit("/a"), s)
+	}
+}
+
 func TestWaitsForALockedLedger(t *testing.T) {
 	r := newRig(t)
 	spec := r.spec("/a")

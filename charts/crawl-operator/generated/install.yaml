@@ -1338,6 +1338,12 @@ spec:
                       extract, paginate or request.charset.
                     format: int64
                     type: integer
+                  redirected:
+                    description: |-
+                      Redirected counts those of the skipped that redirect to a page which is
+                      recorded under its own URL.
+                    format: int64
+                    type: integer
                   retrying:
                     description: Retrying URLs have failed and will be tried again.
                     format: int64
@@ -3030,6 +3036,12 @@ spec:
                     description: |-
                       RecordsBeforeEdit counts those that were made before the last edit of
                       extract, paginate or request.charset.
+                    format: int64
+                    type: integer
+                  redirected:
+                    description: |-
+                      Redirected counts those of the skipped that redirect to a page which is
+                      recorded under its own URL.
                     format: int64
                     type: integer
                   retrying:

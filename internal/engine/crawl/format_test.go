@@ -35,8 +35,6 @@ func writeSample(t *testing.T, dir string) {
 		serve("/first", site.Reply{Status: 429, RetryAfter: "60"})), ".price")
 	j.start().until(v1alpha1.Idle)
 	j.stop()
-	// Opening it once more moves the log into a table, so that the sample has both.
-	j.start().stop()
 	j.must(os.CopyFS(dir, os.DirFS(j.dir)))
 	j.must(os.Remove(filepath.Join(dir, "lock")))
 }

@@ -165,10 +165,10 @@ func (j *job) stop() {
 }
 
 // restart stops the crawl cleanly and opens it again, with the job's plan as it now is.
-func (j *job) restart() *job {
+func (j *job) restart() {
 	j.t.Helper()
 	j.stop()
-	return j.start()
+	j.start()
 }
 
 // kill stops a crawl in a bubble, and leaves its folder as a kill at this moment would have.

@@ -1,7 +1,6 @@
 package intake
 
 import (
-	"encoding/binary"
 	"time"
 
 	"crawloperator.dev/operator/internal/engine/admit"
@@ -11,24 +10,9 @@ import (
 
 // links offers the links of pages.
 type links struct {
-	door *door
-	// recent remembers the latest links by the start of their keys, because most of a page's links were on the page
-	// before. It only saves asking the ledger, which knows exactly.
-	recent *[1 << 16]recentLink
+	door   *door
+	recent *recentLinks
 	ids    []ledger.ID
-}
-
-type recentLink struct {
-	key     admit.Key
-	id      ledger.ID
-	summary admit.Summary
-}
-
-func (l *links) slot(key admit.Key) *recentLink {
-	if l.recent == nil {
-		l.recent = new([1 << 16]recentLink)
-	}
-	return &l.recent[binary.BigEndian.Uint16(key[:])]
 }
 
 // offer offers the links that were found on a page, and stores those that a shorter way to the page would affect.
@@ -36,13 +20,15 @@ func (l *links) offer(from *ledger.Entry, found []admit.Link, now time.Time) {
 	own, rules := from.Target(), &l.door.settings.Admission
 	referrer := rules.Referrer(own, from.PageURL(), &from.Provenance)
 	canImprove := from.Depth > 0 || !from.Seed(own).Trusts(own)
-	l.ids = l.ids[:0]
+	if l.ids = l.ids[:0]; l.recent == nil {
+		l.recent = new(recentLinks)
+	}
 	var o admit.Offer
 	for i := range found {
 		if !referrer.Link(&found[i], &o) {
 			continue
 		}
-		slot := l.slot(o.Key)
+		slot := l.recent.slot(o.Key)
 		if slot.key != o.Key || !rules.Covers(&slot.summary, &o) {
 			id, merged := ledger.ID(0), &o.Provenance
 			if e := l.door.offer(&o, now); e != nil {
@@ -82,6 +68,6 @@ func (l *links) offerOutside(from *ledger.Entry, now time.Time) {
 func (l *links) remove(e *ledger.Entry) {
 	l.door.ledger.Remove(e)
 	if l.recent != nil {
-		*l.slot(e.Key()) = recentLink{}
+		*l.recent.slot(e.Key()) = recentLink{}
 	}
 }

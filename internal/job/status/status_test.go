@@ -75,13 +75,14 @@ func TestJudge(t *testing.T) {
 		faults  []api.Notice
 		want    string
 	}{
-		"at the limit":    {counts: api.Counts{Total: 1000, Succeeded: 900, DeadLettered: 100}, want: reasonSucceeded},
-		"just over":       {counts: api.Counts{Total: 1000, Succeeded: 899, DeadLettered: 101}, want: reasonTooManyDeadLetters},
-		"404s are fine":   {counts: api.Counts{Total: 10, Succeeded: 1, Gone: 9}, want: reasonSucceeded},
-		"all gone":        {counts: api.Counts{Total: 10, Gone: 10}, want: reasonNothingSucceeded},
-		"no URL":          {want: reasonNothingSucceeded},
-		"no record":       {counts: api.Counts{Total: 1, Succeeded: 1}, extract: []api.Extract{{}}, want: reasonNoRecords},
-		"a fault decides": {counts: api.Counts{Total: 1, Succeeded: 1}, faults: []api.Notice{{Reason: "Why", Message: "."}}, want: "Why"},
+		"at the limit":            {counts: api.Counts{Total: 1000, Succeeded: 900, DeadLettered: 100}, want: reasonSucceeded},
+		"just over":               {counts: api.Counts{Total: 1000, Succeeded: 899, DeadLettered: 101}, want: reasonTooManyDeadLetters},
+		"redirects do not dilute": {counts: api.Counts{Total: 17, Succeeded: 8, Skipped: 8, Redirected: 8, DeadLettered: 1}, want: reasonTooManyDeadLetters},
+		"404s are fine":           {counts: api.Counts{Total: 10, Succeeded: 1, Gone: 9}, want: reasonSucceeded},
+		"all gone":                {counts: api.Counts{Total: 10, Gone: 10}, want: reasonNothingSucceeded},
+		"no URL":                  {want: reasonNothingSucceeded},
+		"no record":               {counts: api.Counts{Total: 1, Succeeded: 1}, extract: []api.Extract{{}}, want: reasonNoRecords},
+		"a fault decides":         {counts: api.Counts{Total: 1, Succeeded: 1}, faults: []api.Notice{{Reason: "Why", Message: "."}}, want: "Why"},
 	} {
 		spec := &api.CrawlJobSpec{Crawl: api.Crawl{Extract: test.extract}}
 		got := Judge(spec.WithDefaults(), &api.Progress{Counts: test.counts, Faults: test.faults}, "prices")

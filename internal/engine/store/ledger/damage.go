@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/engine/store/output"
@@ -77,17 +76,20 @@ func readLastCommit(dir string) (*lastCommit, error) {
 func checkWhole(dir string, checkpoint *Checkpoint) error {
 	last, lastErr := readLastCommit(dir)
 	found, foundErr := output.FindEnds(dir)
-	storeFiles, storeErr := os.ReadDir(filepath.Join(dir, storeFolder))
-	if err := errors.Join(lastErr, foundErr, storeErr); err != nil {
+	logs, logsErr := writeAheadLogs(dir)
+	if err := errors.Join(lastErr, foundErr, logsErr); err != nil {
 		return err
 	}
-	hasLog := slices.ContainsFunc(storeFiles, func(f fs.DirEntry) bool { return strings.HasSuffix(f.Name(), ".log") })
+	hasLog := slices.ContainsFunc(logs, func(name string) bool {
+		file, err := os.Stat(name)
+		return err == nil && file.Size() > 0
+	})
 	switch {
 	case last != nil && last.Number > checkpoint.Commits:
 	case checkpoint.Process == nil && found.Past(checkpoint.Ends):
 		// Only a process that died leaves results that were not committed.
-	case last == nil && !hasLog && (checkpoint.Process != nil || checkpoint.Report.LedgerID == ""):
-		// The store always has a write-ahead log, and here that held the latest commits.
+	case last == nil && !hasLog && (checkpoint.Process != nil || checkpoint.Report.LedgerID == "" && len(logs) == 0):
+		// A run that was not stopped cleanly, or is of format 1, has its latest commits in the write-ahead log.
 	default:
 		return nil
 	}

@@ -49,3 +49,17 @@ func writeFormat(dir string) error {
 	}
 	return durable.SyncDir(filepath.Dir(dir))
 }
+
+const storeFolder = "ledger"
+
+// writeAheadLogs returns the paths of the store's *.log files.
+func writeAheadLogs(dir string) ([]string, error) {
+	files, err := os.ReadDir(filepath.Join(dir, storeFolder))
+	var logs []string
+	for _, f := range files {
+		if strings.HasSuffix(f.Name(), ".log") {
+			logs = append(logs, filepath.Join(dir, storeFolder, f.Name()))
+		}
+	}
+	return logs, err
+}

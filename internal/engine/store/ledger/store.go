@@ -17,11 +17,8 @@ import (
 // ErrLocked is the error of opening a ledger that is in use.
 var ErrLocked = errors.New("another process has the ledger open")
 
-const (
-	storeFolder = "ledger"
-	// flushTimeout ends the wait for a flush, which Pebble tries for ever on a full disk.
-	flushTimeout = 10 * time.Second
-)
+// flushTimeout ends the wait for a flush, which Pebble tries for ever on a full disk.
+const flushTimeout = 10 * time.Second
 
 // Store is a run's database, which one process has open at a time.
 type Store struct {
@@ -138,28 +135,40 @@ func (s *Store) openForWriting(exists bool, memory int64) (err error) {
 // View returns the ledger as of its last commit. One goroutine may use it, while another writes.
 func (s *Store) View() *View { return newView(s.db) }
 
-// Close releases the ledger. All its views must be closed first.
-func (s *Store) Close() error { return errors.Join(s.flush(), s.db.Close(), s.lock.Close()) }
+// Close releases the ledger. All its views must be closed first. It leaves nothing in the write-ahead log, whose files
+// look like logs that anyone may delete.
+func (s *Store) Close() error {
+	flushed, err := s.flush()
+	if err = errors.Join(err, s.db.Close()); err == nil && flushed {
+		// Each has megabytes set aside, which a volume with many runs would miss.
+		var logs []string
+		logs, err = writeAheadLogs(s.dir)
+		for _, name := range logs {
+			err = errors.Join(err, os.Truncate(name, 0))
+		}
+	}
+	return errors.Join(err, s.lock.Close())
+}
 
-// flush moves all that is committed out of the write-ahead log, whose files look like logs that anyone may delete.
-func (s *Store) flush() error {
+func (s *Store) flush() (flushed bool, err error) {
 	if !s.writable {
-		return nil
+		return false, nil
 	}
 	// Pebble would panic in a folder that someone has removed.
 	if _, err := os.Stat(filepath.Join(s.dir, storeFolder)); err != nil {
-		return err
+		return false, err
 	}
-	flushed, err := s.db.AsyncFlush()
+	done, err := s.db.AsyncFlush()
 	if err != nil {
-		return err
+		return false, err
 	}
 	select {
-	case <-flushed:
+	case <-done:
+		return true, nil
 	case <-time.After(flushTimeout):
 		slog.Error("the ledger's latest commits are only in its *.log files; keep them", "dir", s.dir)
+		return false, nil
 	}
-	return nil
 }
 
 // storeLogger drops Pebble's notes on its routine work.

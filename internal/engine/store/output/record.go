@@ -74,8 +74,8 @@ func WithMeta(dst, lines []byte, meta json.RawMessage) []byte {
 // WithURL appends lines, which AppendJSON wrote, with their url replaced.
 func WithURL(dst, lines []byte, url string) []byte {
 	for line := range bytes.Lines(lines) {
-		dst = safetext.AppendJSON(append(dst, urlKey...), url)
-		dst = append(dst, line[bytes.Index(line, []byte(finalURLKey)):]...)
+		_, rest, _ := bytes.Cut(line, []byte(finalURLKey))
+		dst = append(append(safetext.AppendJSON(append(dst, urlKey...), url), finalURLKey...), rest...)
 	}
 	return dst
 }

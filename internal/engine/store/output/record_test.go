@@ -58,3 +58,12 @@ func FuzzRecordBody(f *testing.F) {
 		}
 	})
 }
+
+func TestWithURLReplacesOnlyTheURL(t *testing.T) {
+	r := Record{URL: `http://a.example/","finalURL":"`, FinalURL: "http://a.example/new", Meta: []byte(`{"finalURL":1}`)}
+	lines := r.AppendJSON(r.AppendJSON(nil))
+	r.URL = r.FinalURL
+	if got, want := WithURL(nil, lines, r.URL), r.AppendJSON(r.AppendJSON(nil)); string(got) != string(want) {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
