@@ -172,7 +172,7 @@ type URLStatus struct {
 	State URLState `json:"state"`
 	// Attempts counts its attempts.
 	Attempts int32 `json:"attempts,omitempty"`
-	// Category is the category that it stands failed in.
+	// Category is that of the failure that it is retrying after, or ended with.
 	Category Category `json:"category,omitempty"`
 	// Reason is why it failed, is gone or was skipped.
 	Reason string `json:"reason,omitempty"`

@@ -1562,8 +1562,8 @@ spec:
                       format: int32
                       type: integer
                     category:
-                      description: Category is the category that it stands failed
-                        in.
+                      description: Category is that of the failure that it is retrying
+                        after, or ended with.
                       enum:
                       - Network
                       - Server
@@ -3310,8 +3310,8 @@ spec:
                       format: int32
                       type: integer
                     category:
-                      description: Category is the category that it stands failed
-                        in.
+                      description: Category is that of the failure that it is retrying
+                        after, or ended with.
                       enum:
                       - Network
                       - Server

@@ -116,7 +116,7 @@ func (r *Result) Status() int {
 // Authenticated reports whether credentials played a part. A bucket is always read with its Secret's keys, and a
 // token is only asked for with credentials.
 func (r *Result) Authenticated() bool {
-	return r.Response == nil || r.Response.Authenticated || r.Failure != nil && r.Failure.Blameless
+	return r.Response == nil || r.Response.Authenticated || r.Failure != nil && r.Failure.OurSide
 }
 
 // guard runs a job's work, and turns a panic into the job's failure.

@@ -92,7 +92,7 @@ func Open(o Options, plan *v1alpha1.CrawlShardSpec) (*Crawl, error) {
 	if err != nil {
 		return nil, err
 	}
-	writer, err := deliver.OpenWriter(o.Dir, l.Checkpoint.Ends)
+	writer, err := deliver.OpenWriter(volume, l.Checkpoint.Ends)
 	if err != nil {
 		return nil, errors.Join(err, l.Close())
 	}

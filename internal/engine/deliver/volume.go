@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
@@ -13,9 +14,11 @@ import (
 // Volume stops the crawl before its disk is full, since the store cannot go on after a failed write.
 type Volume struct {
 	dir string
-	// free is the room at the last check, less what has been written since.
-	total, free int64
-	full        bool
+	// free is the room at the last check, less what was then unwritten and what has been taken since.
+	total, free, taken int64
+	// unwritten counts the bytes that are on their way through the Writer.
+	unwritten atomic.Int64
+	full      bool
 	// A ballast file is given up when room runs short, so that even a disk filled by others takes one more commit.
 	hasBallast bool
 }
@@ -36,9 +39,11 @@ func (v *Volume) ballastFile() string { return filepath.Join(v.dir, "ballast") }
 func (v *Volume) reserve() int64 { return min(max(v.total/10, 16<<20), 256<<20) }
 
 func (v *Volume) measure() bool {
+	unwritten := v.unwritten.Load()
+	v.taken = 0
 	usage, err := vfs.Default.GetDiskUsage(v.dir)
 	if err == nil && usage.TotalBytes > 0 {
-		v.total, v.free = int64(usage.TotalBytes), int64(usage.AvailBytes)
+		v.total, v.free = int64(usage.TotalBytes), int64(usage.AvailBytes)-unwritten
 	}
 	return err == nil
 }
@@ -50,7 +55,7 @@ func (v *Volume) Check() {
 	case v.free < v.reserve():
 		v.fill()
 	case !v.hasBallast && v.free > v.reserve()+2*ballast:
-		v.full, v.hasBallast = false, true
+		v.full, v.hasBallast, v.free = false, true, v.free-ballast
 		// A file system that cannot set room aside does without.
 		if file, err := vfs.Default.Create(v.ballastFile(), vfs.WriteCategoryUnspecified); err == nil {
 			_, _ = file.Preallocate(0, ballast), file.Close()
@@ -65,7 +70,8 @@ func (v *Volume) fill() {
 
 // Take reports whether that many bytes may be written.
 func (v *Volume) Take(bytes int64) bool {
-	if bytes > 0 && v.free-bytes < v.reserve()/2 {
+	// The store sets room aside in large steps, so the volume is measured again after each megabyte.
+	if v.taken += bytes; bytes > 0 && (v.free-bytes < v.reserve()/2 || v.taken > 1<<20) {
 		if v.Check(); v.free-bytes < v.reserve()/2 {
 			v.fill()
 			return false

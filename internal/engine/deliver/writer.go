@@ -14,6 +14,7 @@ const chunkSize = 256 << 10
 
 // Writer appends results to their segments, and writes the commits that make them count. One goroutine calls it.
 type Writer struct {
+	volume   *Volume
 	gathered chunk
 	// appended is set if there are results that no commit has taken.
 	appended bool
@@ -33,16 +34,16 @@ type chunk struct {
 }
 
 // OpenWriter opens a run's segments at the committed ends, and discards whatever lies past them.
-func OpenWriter(dir string, committed output.Ends) (*Writer, error) {
-	records, err := output.OpenLog(dir, output.Records, committed.Records)
+func OpenWriter(v *Volume, committed output.Ends) (*Writer, error) {
+	records, err := output.OpenLog(v.dir, output.Records, committed.Records)
 	if err != nil {
 		return nil, err
 	}
-	warc, err := output.OpenLog(dir, output.WARC, committed.WARC)
+	warc, err := output.OpenLog(v.dir, output.WARC, committed.WARC)
 	if err != nil {
 		return nil, errors.Join(err, records.Close())
 	}
-	w := &Writer{chunks: make(chan chunk, 2), spare: make(chan chunk, 2), committed: make(chan error, 1), closed: make(chan error)}
+	w := &Writer{volume: v, chunks: make(chan chunk, 2), spare: make(chan chunk, 2), committed: make(chan error, 1), closed: make(chan error)}
 	go w.write(records, warc)
 	return w, nil
 }
@@ -54,6 +55,7 @@ func (w *Writer) AppendRecords(lines []byte) { w.gather(&w.gathered.records, lin
 func (w *Writer) AppendWARC(members []byte) { w.gather(&w.gathered.warc, members) }
 
 func (w *Writer) gather(buffer *[]byte, p []byte) {
+	w.volume.unwritten.Add(int64(len(p)))
 	*buffer, w.appended = append(*buffer, p...), w.appended || len(p) > 0
 	if len(*buffer) >= chunkSize {
 		w.handOver()
@@ -89,6 +91,7 @@ func (w *Writer) write(records, warc *output.Log) {
 	for c := range w.chunks {
 		// A log keeps its error for the next sync.
 		_, _ = records.Append(c.records), warc.Append(c.warc)
+		w.volume.unwritten.Add(-int64(len(c.records) + len(c.warc)))
 		if c.commit != nil {
 			w.committed <- commit(records, warc, &c)
 		}

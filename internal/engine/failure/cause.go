@@ -24,7 +24,7 @@ func (c Cause) String() string {
 	return (&Failure{Category: c.Category, Reason: c.Reason, Detail: c.Detail}).Error()
 }
 
-// PermanentCause is the cause of a failure that no retry can mend.
+// PermanentCause is the cause of a failure that no retry can fix.
 func PermanentCause(reason, detail string) Cause {
 	return (&Failure{Category: v1alpha1.Permanent, Reason: reason, Detail: detail}).Cause()
 }

@@ -17,9 +17,9 @@ type Failure struct {
 	Detail string
 	// Unsent is set when the server provably did not get the request.
 	Unsent bool
-	// Blameless is set when no request to the host can work for now, for a cause on our side: no token can
+	// OurSide is set when no request to the host can work for now, for a cause on our side: no token can
 	// be had, no proxy is left, or this machine lacks sockets or a resolver.
-	Blameless bool
+	OurSide bool
 }
 
 // New returns a Failure whose detail is formatted.

@@ -30,7 +30,7 @@ func (b *Breaker) Open() bool { return !b.OpenSince.IsZero() }
 func (b *Breaker) failed(r *Result, threshold int) bool {
 	b.Answers = 0
 	b.Streak = append(b.Streak, r.Charge)
-	if threshold > 0 && len(b.Streak) >= threshold<<b.FalseAlarms || r.Suspicious || r.Failure.Blameless {
+	if threshold > 0 && len(b.Streak) >= threshold<<b.FalseAlarms || r.Suspicious || r.Failure.OurSide {
 		return true
 	}
 	if r.RoundOver || threshold == 0 {

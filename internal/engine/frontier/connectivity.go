@@ -120,7 +120,7 @@ func (c *connectivity) noteSilence(h *Host, r *Result, now time.Time) {
 	if len(c.silent) < silentHosts && !slices.Contains(c.silent, h.Name) {
 		c.silent = append(c.silent, h.Name)
 	}
-	canTell := len(c.references) > 0 || r.Failure.Blameless
+	canTell := len(c.references) > 0 || r.Failure.OurSide
 	if canTell && len(c.silence) >= silentRequests && len(c.silent) >= silentHosts && !now.Before(c.trustedUntil) {
 		c.suspectSince, c.nextProbe = now, now
 	}

@@ -109,12 +109,12 @@ func (f *Frontier) failed(t *Turn, r *Result, now time.Time) Blame {
 		}
 	case limited && !current:
 		blame.Uncharged = "it was in flight when the host asked us to wait"
-	case limited, !current, r.Failure.Category == v1alpha1.Proxy && !r.Failure.Blameless:
+	case limited, !current, r.Failure.Category == v1alpha1.Proxy && !r.Failure.OurSide:
 	case h.Breaker.failed(r, f.policy.BreakerFailures()):
 		host.epoch++
 		h.Breaker.open(now)
 		// After a false alarm the charges stand until a probe shows that the host is really away.
-		if h.Breaker.FalseAlarms == 0 || r.Failure.Blameless {
+		if h.Breaker.FalseAlarms == 0 || r.Failure.OurSide {
 			blame.Refunds = h.Breaker.takeStreak()
 		}
 	}

@@ -38,8 +38,8 @@ type Failed struct {
 	RetryAfter time.Duration
 	// Unrepeatable is set when the server may have acted on a request that must not be sent twice.
 	Unrepeatable bool
-	// Blameless is set for a failure on our side, which gets rounds whatever its category.
-	Blameless bool
+	// OurSide is set for a failure on our side, which gets rounds whatever its category.
+	OurSide bool
 	// HasProxies and HasCredentials say whether a retry could differ from this attempt.
 	HasProxies, HasCredentials bool
 	// Jitter is a random number between -1 and 1.
@@ -93,7 +93,7 @@ func (p *Policy) Decide(b Budget, f Failed) Decision {
 	}
 	after := p.spec.Requeue.After
 	switch {
-	case len(after) == 0, !p.requeues(f.Category) && !f.Blameless:
+	case len(after) == 0, !p.requeues(f.Category) && !f.OurSide:
 		return Decision{Step: DeadLetter, Budget: b, Why: spent}
 	case b.Round >= len(after):
 		return Decision{Step: DeadLetter, Budget: b, Why: spent + " in the last round"}

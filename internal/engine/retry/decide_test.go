@@ -60,7 +60,7 @@ func TestLives(t *testing.T) {
 		{name: "blocked and insisting", policy: "categories: [{name: Blocked, maxRetries: 1}]", categories: "Blocked", want: "0s"},
 		{name: "no credentials", categories: "Auth"},
 		{name: "credentials", failed: retry.Failed{HasCredentials: true}, categories: "Auth", want: "0s"},
-		{name: "no token", failed: retry.Failed{HasCredentials: true, Blameless: true}, categories: "Auth", want: "0s | 1m0s 0s | 5m0s 0s | 30m0s 0s"},
+		{name: "no token", failed: retry.Failed{HasCredentials: true, OurSide: true}, categories: "Auth", want: "0s | 1m0s 0s | 5m0s 0s | 30m0s 0s"},
 		{name: "expiries are free", policy: once + "maxRetries: 2", failed: retry.Failed{HasCredentials: true}, categories: "Auth Server", want: "0s 500ms 0s 1s 0s"},
 		{name: "proxies are free", policy: once + "maxRetries: 1", categories: "Proxy Proxy Server", want: "0s 0s 500ms 0s 0s"},
 		{name: "unrepeatable", failed: retry.Failed{Unrepeatable: true}, categories: "Server"},

@@ -26,7 +26,7 @@ func (f *Failures) settle(t *schedule.Turn, r *attempt.Result, cause failure.Cau
 	e, h, final := t.Entry, t.Host, t.Unrepeatable && !r.Refused
 	decision := f.settings.Policy.Decide(e.Budget, retry.Failed{
 		Category: cause.Category, Began: r.Began, Now: now, RetryAfter: r.RetryAfter, Unrepeatable: final,
-		Blameless: r.Failure.Blameless, HasProxies: t.Env.Client.HasProxies(), HasCredentials: r.Authenticated(), Jitter: retry.Jitter(),
+		OurSide: r.Failure.OurSide, HasProxies: t.Env.Client.HasProxies(), HasCredentials: r.Authenticated(), Jitter: retry.Jitter(),
 	})
 	badCredentials := cause.Category == v1alpha1.Auth && r.Authenticated() && decision.Step == retry.DeadLetter
 	f.takeActions(t, r)

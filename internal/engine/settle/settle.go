@@ -166,7 +166,7 @@ func (s *Settler) reparsed(t *schedule.Turn, o *attempt.ReparseOutcome, now time
 	case s.predatesEdit(t):
 		s.scheduler.Queue.PutBack(e, now)
 	case o.Failure.Category != v1alpha1.ParseStructural && !e.MayHaveActed:
-		// No selector can mend half a page.
+		// No selector can fix half a page.
 		s.scheduler.Queue.Retry(e, now)
 	default:
 		s.intake.Follow(e, &o.Parsed, now)

@@ -19,7 +19,7 @@ func CategoryCondition(e api.CategoryProgress) metav1.Condition {
 	if e.Retrying+e.DeadLettered == 0 {
 		return metav1.Condition{
 			Type: kind, Status: metav1.ConditionFalse, Reason: "Recovered",
-			Message: fmt.Sprintf("%s failed, and no URL stands failed now. %s", attempts, Example(e)),
+			Message: fmt.Sprintf("%s failed, and no URL is failing now. %s", attempts, Example(e)),
 		}
 	}
 	var urls []string

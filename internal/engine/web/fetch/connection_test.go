@@ -85,7 +85,7 @@ func TestFailuresBeforeTheBody(t *testing.T) {
 	for _, tc := range []struct{ url, want string }{
 		{"http://" + refusing(t), "Network/ConnectionRefused unsent"},
 		{"http://missing.example", "Network/NoSuchHost unsent"},
-		{"http://broken.example", "Network/DNSFailure unsent blameless"},
+		{"http://broken.example", "Network/DNSFailure unsent ourSide"},
 		{"http://" + reset, "Network/ConnectionReset"},
 		{secure.as("a.b.example.com"), "Permanent/BadCertificate unsent"},
 		{strings.Replace(open.URL, "http", "https", 1), "Permanent/NotTLS unsent"},

@@ -135,7 +135,7 @@ func TestCorrectedClientSecretWorksAtOnce(t *testing.T) {
 	login := i.secret("canary")
 	o := options(files{"login": login})
 	c := newClient(t, o)
-	detail := mustFail(t, c, post(i.site.URL), "Auth/TokenRefused unsent blameless")
+	detail := mustFail(t, c, post(i.site.URL), "Auth/TokenRefused unsent ourSide")
 	expect.Equal(t, "names the cause", strings.Contains(detail, `Secret "login" answered 401 invalid_client`), true)
 	expect.Equal(t, "requests to the site", len(i.site.seen()), 0)
 	login["clientSecret"] = "right"
@@ -147,11 +147,11 @@ func TestTokenRequestsAreGuardedAndNeverRedirected(t *testing.T) {
 	i := newIssuer(t)
 	login := i.secret("right")
 	login["tokenURL"] = newSite(t, plain, http.RedirectHandler(i.endpoint.URL, http.StatusTemporaryRedirect).ServeHTTP).URL
-	mustFail(t, newClient(t, options(files{"login": login})), get(i.site.URL), "Auth/TokenRefused unsent blameless")
+	mustFail(t, newClient(t, options(files{"login": login})), get(i.site.URL), "Auth/TokenRefused unsent ourSide")
 
 	o := options(files{"login": i.secret("right")})
 	o.Crawl.AllowedNetworks = nil
-	detail := mustFail(t, newClient(t, o), get(i.site.URL), "Auth/TokenUnavailable unsent blameless")
+	detail := mustFail(t, newClient(t, o), get(i.site.URL), "Auth/TokenUnavailable unsent ourSide")
 	expect.Equal(t, "names the remedy", strings.Contains(detail, "spec.allowedNetworks"), true)
 	expect.Equal(t, "shows the address", strings.Contains(detail, "127.0.0.1"), false)
 	expect.Equal(t, "connections to the endpoint", i.endpoint.opened.Load(), 0)

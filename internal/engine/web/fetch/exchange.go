@@ -137,7 +137,7 @@ func (x *exchange) send(route conn.Route, request *conn.Request) *failure.Failur
 	if x.conn, x.head, f = x.settings.conns.Send(x.timeout.ctx, route, request); f != nil { //nolint:bodyclose // end closes it.
 		x.timeout.stop()
 		if f.Category == v1alpha1.Proxy && x.caller.Err() == nil {
-			f.Blameless = route.Via == nil || !x.client.proxies.Failed(r.lease, f.ProxyDown, r.SentAt, time.Now())
+			f.OurSide = route.Via == nil || !x.client.proxies.Failed(r.lease, f.ProxyDown, r.SentAt, time.Now())
 		}
 		return &f.Failure
 	}

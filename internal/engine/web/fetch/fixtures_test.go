@@ -98,7 +98,7 @@ func mustDo(t testing.TB, c *Client, r Request) *Response {
 	return response
 }
 
-// describe spells a failure as "Category/Reason", then " unsent" and " blameless" if they hold.
+// describe spells a failure as "Category/Reason", then " unsent" and " ourSide" if they hold.
 func describe(f *failure.Failure) string {
 	if f == nil {
 		return "ok"
@@ -107,8 +107,8 @@ func describe(f *failure.Failure) string {
 	if f.Unsent {
 		s += " unsent"
 	}
-	if f.Blameless {
-		s += " blameless"
+	if f.OurSide {
+		s += " ourSide"
 	}
 	return s
 }

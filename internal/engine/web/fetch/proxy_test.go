@@ -63,13 +63,13 @@ func TestProxyFailuresAreTheProxysAndNothingGoesDirect(t *testing.T) {
 	} {
 		c := newClient(t, through(tc.proxy))
 		for range 2 {
-			detail := mustFail(t, c, post(tc.site), "Proxy/"+tc.want+" unsent blameless")
+			detail := mustFail(t, c, post(tc.site), "Proxy/"+tc.want+" unsent ourSide")
 			expect.Equal(t, "names the proxy", strings.Contains(detail, `line 1 of Secret "proxies"`), true)
 		}
 	}
 	o := through(listen(t, func(c net.Conn) { _, _ = io.Copy(io.Discard, c) }))
 	o.Crawl.Request.Timeout.Duration = 500 * time.Millisecond
-	mustFail(t, newClient(t, o), post(secure.URL), "Proxy/Timeout unsent blameless")
+	mustFail(t, newClient(t, o), post(secure.URL), "Proxy/Timeout unsent ourSide")
 	expect.Equal(t, "requests", len(secure.seen())+len(open.seen()), 0)
 }
 
@@ -190,7 +190,7 @@ func TestEgressProxy(t *testing.T) {
 	expect.Equal(t, "the egress proxy was asked for", egress.last().URL.Hostname(), "own.example.com")
 
 	egress.refuse.Store(true)
-	mustFail(t, c, get(secure.as("other.example.com")), "Proxy/ProxyRefused unsent blameless")
+	mustFail(t, c, get(secure.as("other.example.com")), "Proxy/ProxyRefused unsent ourSide")
 
 	t.Setenv("HTTPS_PROXY", "ftp://canary")
 	_, err := New(o)
@@ -214,6 +214,6 @@ func TestGuardIsAskedBeforeConnecting(t *testing.T) {
 	o.Crawl.AllowedNetworks = nil
 	c = newClient(t, o)
 	mustFail(t, c, get(s.URL), "Permanent/AddressNotAllowed unsent")
-	mustFail(t, c, get(s.as("a.example.com")), "Proxy/AddressNotAllowed unsent blameless")
+	mustFail(t, c, get(s.as("a.example.com")), "Proxy/AddressNotAllowed unsent ourSide")
 	expect.Equal(t, "requests at the proxy", len(p.seen()), 0)
 }

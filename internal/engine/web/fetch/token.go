@@ -42,7 +42,7 @@ func (t tokenTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 			// The guard's own words have the address in them, which comes from a Secret.
 			f.Detail = "its address is not public; " + x.settings.guard.Remedy()
 			return nil, f
-		case f.Category != v1alpha1.Proxy || f.Blameless || try == tokenProxyTries:
+		case f.Category != v1alpha1.Proxy || f.OurSide || try == tokenProxyTries:
 			return nil, f
 		}
 		avoid = x.response.Exit

@@ -108,10 +108,10 @@ func TestPostTakesOnlyAFreshConnection(t *testing.T) {
 	}
 }
 
-func TestLackOfSocketsIsBlameless(t *testing.T) {
+func TestLackOfSocketsIsOurSide(t *testing.T) {
 	err := &net.OpError{Op: "dial", Err: os.NewSyscallError("socket", syscall.EMFILE)}
 	for _, f := range []*Failure{connectFailure(t.Context(), err), unreachable(t.Context(), &proxy.Address{}, err)} {
-		if f.Reason != LocalNetwork || !f.Blameless || f.ProxyDown {
+		if f.Reason != LocalNetwork || !f.OurSide || f.ProxyDown {
 			t.Errorf("got %+v", *f)
 		}
 	}

@@ -51,8 +51,8 @@ func unsent(f *Failure) *Failure {
 	return f
 }
 
-func blameless(f *Failure) *Failure {
-	f.Blameless = true
+func onOurSide(f *Failure) *Failure {
+	f.OurSide = true
 	return f
 }
 
@@ -101,7 +101,7 @@ func connectFailure(ctx context.Context, err error) *Failure {
 			return fail(v1alpha1.Network, failure.NoSuchHost, "the host name does not exist")
 		}
 		// Either our resolver or the domain's name servers are down. The URL is not to blame in either case.
-		return blameless(fail(v1alpha1.Network, DNSFailure, "the resolver gave no answer for the host name"))
+		return onOurSide(fail(v1alpha1.Network, DNSFailure, "the resolver gave no answer for the host name"))
 	}
 	if f := recognize(ctx, err, "while connecting"); f != nil {
 		return f
@@ -113,7 +113,7 @@ func connectFailure(ctx context.Context, err error) *Failure {
 	case errno == syscall.ECONNREFUSED:
 		return fail(v1alpha1.Network, ConnectionRefused, "the connection was refused")
 	case slices.Contains(localErrors, errno):
-		return blameless(fail(v1alpha1.Network, LocalNetwork, "this machine could not open a connection: %v", errno))
+		return onOurSide(fail(v1alpha1.Network, LocalNetwork, "this machine could not open a connection: %v", errno))
 	}
 	return fail(v1alpha1.Network, ConnectFailed, "no connection could be made: %v", errno)
 }

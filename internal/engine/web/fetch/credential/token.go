@@ -132,6 +132,6 @@ func (s *tokenSource) drop(g *Grant) {
 
 func (s *tokenSource) fail(reason, why string) *failure.Failure {
 	f := failure.New(v1alpha1.Auth, reason, "the token endpoint of Secret %q %s", s.secretName, why)
-	f.Unsent, f.Blameless = true, true
+	f.Unsent, f.OurSide = true, true
 	return f
 }
