@@ -21,6 +21,8 @@ func syncClaim(ctx context.Context, c *cluster, job decide.Job, runs run.State, 
 		if s.Claim, err = annotate(ctx, c, s.Claim, d.Annotations); err != nil {
 			return s, holdIfRefused("annotate claim "+s.Name, err)
 		}
+		// The patch returns the latest claim, which may have been bound since the cache saw it.
+		d = decide.Claim(job, runs, s)
 	}
 	switch d.Action {
 	case decide.CreateClaim:

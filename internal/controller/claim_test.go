@@ -57,3 +57,35 @@ func TestSyncingAClaimDoesNotWriteToTheSharedSize(t *testing.T) {
 		t.Errorf("the size became %#v", job.Spec.Storage.Size)
 	}
 }
+
+// boundMeanwhile is an API server on which the claim has been bound since the cache saw it.
+type boundMeanwhile struct {
+	client.Client
+
+	deleted bool
+}
+
+func (*boundMeanwhile) Patch(_ context.Context, o client.Object, _ client.Patch, _ ...client.PatchOption) error {
+	o.(*corev1.PersistentVolumeClaim).Spec.VolumeName = "volume"
+	return nil
+}
+
+func (b *boundMeanwhile) Delete(context.Context, client.Object, ...client.DeleteOption) error {
+	b.deleted = true
+	return nil
+}
+
+func TestAClaimThatWasBoundMeanwhileIsNotReplaced(t *testing.T) {
+	job, runs := jobAtNoon(1)
+	s := reportedShard(api.Progress{})
+	s.Claim = child.Claim(job.Stored, 0, &job.Spec.Storage, nil)
+	job.Spec.Storage.StorageClassName = new("fast")
+	if action := decide.Claim(job, runs, s).Action; action != decide.ReplaceClaim {
+		t.Fatalf("the unbound claim would get action %d", action)
+	}
+	server := &boundMeanwhile{}
+	s, err := syncClaim(t.Context(), newCluster(server, nil, nil, time.Now), job, runs, s)
+	if err != nil || server.deleted || s.StorageMismatch == nil || s.StorageMismatch.Reason != status.ReasonClassDiffers {
+		t.Errorf("deleted %v, mismatch %v, error %v", server.deleted, s.StorageMismatch, err)
+	}
+}
