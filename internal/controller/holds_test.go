@@ -64,11 +64,7 @@ func TestRefusalsAreNamedAndRetried(t *testing.T) {
 	r.pass(decide.FastPoll)
 	r.untilTrue(api.ConditionStalled, status.ReasonQuotaExceeded, "tight")
 	r.must(admin.Delete(t.Context(), quota))
-	// Admission learns of the deletion through a cache, so one poll may not be enough.
-	r.eventually("a poll to create the pod", func() bool {
-		r.pass(decide.FastPoll)
-		return get[corev1.Pod](r, r.child(0)) != nil
-	})
+	// No watch reports that, so the pod has to come from the manager's own timer.
 	r.complete()
 }
 
