@@ -16,6 +16,7 @@ import (
 	"crawloperator.dev/operator/internal/controller/child"
 	"crawloperator.dev/operator/internal/controller/decide"
 	"crawloperator.dev/operator/internal/job/status"
+	"crawloperator.dev/operator/test/sample"
 )
 
 // noPatches is an API server that refuses every patch and accepts every update.
@@ -29,7 +30,7 @@ func (noPatches) Update(context.Context, client.Object, ...client.UpdateOption) 
 
 func TestNoWorkReachesAShardWhoseClaimCannotBeMarked(t *testing.T) {
 	for marked, wantRun := range map[string]int32{"none": 1, "1": 1, "1,2": 2} {
-		s := reportedShard(finished(1))
+		s := reportedShard(sample.Finished(1))
 		s.Claim.Annotations = map[string]string{child.AnnotationOnlyCopy: marked}
 		s.NewPlan, s.Restarts.NotBefore = &api.CrawlShardSpec{Run: 2}, noon.Add(time.Minute)
 		job, runs := jobAtNoon(1)
@@ -43,7 +44,7 @@ func TestNoWorkReachesAShardWhoseClaimCannotBeMarked(t *testing.T) {
 
 func TestSyncingAClaimDoesNotWriteToTheSharedSize(t *testing.T) {
 	size := func() *resource.Quantity { return resource.NewQuantity(9<<30, resource.BinarySI) }
-	s := reportedShard(working(1))
+	s := reportedShard(sample.Working(1))
 	s.Claim.Spec.VolumeName = "volume"
 	s.Claim.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1.5Gi")}
 	job, runs := jobAtNoon(1)

@@ -10,6 +10,7 @@ import (
 	"crawloperator.dev/operator/internal/controller/decide"
 	"crawloperator.dev/operator/internal/job/run"
 	"crawloperator.dev/operator/internal/job/status"
+	"crawloperator.dev/operator/test/sample"
 )
 
 // refusingCluster plays a cluster whose admission refuses every new plan.
@@ -41,7 +42,7 @@ func (c *refusingCluster) reconcile() api.RunStatus {
 }
 
 func TestARefusedEditFailsAtItsDeadlineAndStaysFailed(t *testing.T) {
-	for name, progress := range map[string]api.Progress{"working": working(1), "finished": finished(1)} {
+	for name, progress := range map[string]api.Progress{"working": sample.Working(1), "finished": sample.Finished(1)} {
 		t.Run(name, func(t *testing.T) {
 			c := newRefusingCluster(reportedShard(progress))
 			c.job.Stored.Spec.Deadline, c.job.Stored.Spec.URLs = &metav1.Duration{Duration: 2 * time.Hour}, []string{"https://shop.example/new"}
@@ -65,7 +66,7 @@ func TestARefusedEditFailsAtItsDeadlineAndStaysFailed(t *testing.T) {
 
 			s := c.shards[0]
 			s.Object.Spec, s.Object.Status.Activity = *s.NewPlan, api.Finished
-			s.Object.Status.Counts = finished(2).Counts
+			s.Object.Status.Counts = sample.Finished(2).Counts
 			if got := c.reconcile(); got.Phase != api.PhaseSucceeded || got.PendingWork != "" {
 				t.Errorf("once the shard has done the work, the run is %s", encode(got))
 			}
@@ -74,7 +75,7 @@ func TestARefusedEditFailsAtItsDeadlineAndStaysFailed(t *testing.T) {
 }
 
 func TestARefusedRedriveIsPendingUntilTheDeadline(t *testing.T) {
-	c := newRefusingCluster(reportedShard(finished(1)))
+	c := newRefusingCluster(reportedShard(sample.Finished(1)))
 	c.job.Stored.Spec.Deadline = &metav1.Duration{Duration: 2 * time.Hour}
 	c.shards[0].Object.Spec.Crawl = c.job.Stored.Spec.WithDefaults().Crawl
 	expect := func(when string, pending bool) {
@@ -98,7 +99,7 @@ func TestARefusedRedriveIsPendingUntilTheDeadline(t *testing.T) {
 }
 
 func TestARedriveForAShardThatCannotBeCreatedIsPendingUntilTheDeadline(t *testing.T) {
-	c := newRefusingCluster(reportedShard(finished(1)), decide.Shard{Index: 1, Name: "prices-1"})
+	c := newRefusingCluster(reportedShard(sample.Finished(1)), decide.Shard{Index: 1, Name: "prices-1"})
 	c.job.Stored.Spec.Deadline = &metav1.Duration{Duration: 2 * time.Hour}
 	c.job.Stored.Annotations = map[string]string{api.AnnotationRedrive: `{"id":"first"}`}
 	c.reconcile()

@@ -14,6 +14,7 @@ import (
 	"crawloperator.dev/operator/internal/controller/child"
 	"crawloperator.dev/operator/internal/controller/decide"
 	"crawloperator.dev/operator/internal/job/status"
+	"crawloperator.dev/operator/test/sample"
 )
 
 func TestPolicyEditsReachOnlyWorkAndOnlyIfValid(t *testing.T) {
@@ -32,7 +33,7 @@ func TestPolicyEditsReachOnlyWorkAndOnlyIfValid(t *testing.T) {
 	if r.shard(0, nil).Generation != good.Generation {
 		t.Error("the broken policy reached the shard")
 	}
-	r.report(0, finished(1))
+	r.report(0, sample.Finished(1))
 	r.endPod(pod, corev1.ContainerStateTerminated{})
 	r.untilTrue(status.ConditionInputsBroken, status.ReasonInvalidPolicy)
 
@@ -87,7 +88,7 @@ func TestConfigMapIsAwaitedAndFollowed(t *testing.T) {
 	await(r, pod.Name, "the same pod to be touched", func(p *corev1.Pod) bool {
 		return p.UID == pod.UID && p.Annotations[child.AnnotationMounts] != pod.Annotations[child.AnnotationMounts]
 	})
-	r.report(0, finished(1))
+	r.report(0, sample.Finished(1))
 	r.untilPhase(api.PhaseSucceeded)
 	r.must(admin.Delete(t.Context(), list))
 	r.untilTrue(status.ConditionInputsBroken, status.ReasonConfigMapNotFound)
@@ -97,7 +98,7 @@ func TestConfigMapIsAwaitedAndFollowed(t *testing.T) {
 func TestDeadlineStopsWhileSuspendedAndRestartsOnReopening(t *testing.T) {
 	r := newRig(t)
 	r.apply(withDeadline)
-	r.work(0, idle(r.now().Add(50*time.Minute)))
+	r.work(0, sample.Idle(r.now().Add(50*time.Minute)))
 	first := r.shard(0, nil).Spec.Deadline
 	r.untilPhase(api.PhaseWaiting)
 	r.edit(func(spec *api.CrawlJobSpec) { spec.Suspend = true })
@@ -131,7 +132,7 @@ func TestRunsTakeTurnsAndIDsFireOnce(t *testing.T) {
 	if plan := shard.Spec; plan.Run != 1 || len(plan.Redrives) != 1 || plan.Redrives[0].ID != "new" {
 		t.Fatalf("run %d with redrives %v", plan.Run, plan.Redrives)
 	}
-	r.report(0, finished(1))
+	r.report(0, sample.Finished(1))
 	r.endPod(pod, corev1.ContainerStateTerminated{})
 	if plan := r.shard(0, func(plan *api.CrawlShardSpec) bool { return plan.Run == 2 }).Spec; len(plan.Redrives) > 0 {
 		t.Errorf("run 2 inherited %v", plan.Redrives)
@@ -156,7 +157,7 @@ func TestScheduleHistoryAndShardsOutsideTheRun(t *testing.T) {
 	})
 	r.untilTrue(api.ConditionReady, "Scheduled", "T03:00:00Z")
 	r.pass(3 * day)
-	r.work(0, finished(1))
+	r.work(0, sample.Finished(1))
 	r.edit(func(spec *api.CrawlJobSpec) { spec.Fetchers.Shards = 1 })
 	r.work(1, api.Progress{Activity: api.Finished, Faults: []api.Notice{{Reason: api.FaultSourceUnreadable, Message: "No list."}}})
 	r.untilTrue(api.ConditionFailed, api.FaultSourceUnreadable)

@@ -15,6 +15,7 @@ import (
 	"crawloperator.dev/operator/internal/controller/decide"
 	"crawloperator.dev/operator/internal/job/status"
 	"crawloperator.dev/operator/internal/kube/fetcherpod"
+	"crawloperator.dev/operator/test/sample"
 )
 
 func (r *rig) storageClass(expands bool) func(*api.CrawlJob) {
@@ -91,14 +92,14 @@ func TestFullVolumeThatCannotGrow(t *testing.T) {
 	r.apply(r.storageClass(false))
 	r.bindClaim()
 	r.runPod(0)
-	full := working(5)
+	full := sample.Working(5)
 	full.Holds = []api.Notice{{Reason: api.HoldVolumeFull, Message: "The volume is full."}}
 	r.report(0, full)
 	r.untilTrue(api.ConditionStalled, api.HoldVolumeFull)
 	r.edit(func(spec *api.CrawlJobSpec) { spec.Storage.Size = new(resource.MustParse("9Gi")) })
 	r.untilTrue(status.ConditionStorageMismatch, status.ReasonCannotGrow, "9Gi")
 	r.untilTrue(api.ConditionStalled, api.HoldVolumeFull, "cannot grow")
-	r.report(0, working(6))
+	r.report(0, sample.Working(6))
 	r.untilTrue(api.ConditionReconciling, "Crawling")
 }
 
@@ -147,7 +148,7 @@ func TestMountsAreRefreshedWhileASecretIsAwaited(t *testing.T) {
 			r := newRig(t)
 			r.apply()
 			pod := r.runPod(0)
-			held := working(0)
+			held := sample.Working(0)
 			if c.hold != "" {
 				held.Holds = []api.Notice{{Reason: c.hold, Message: `Secret "shop" is no good.`}}
 				r.report(0, held)

@@ -14,6 +14,7 @@ import (
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/controller/decide"
 	"crawloperator.dev/operator/internal/job/status"
+	"crawloperator.dev/operator/test/sample"
 )
 
 func twoShards(job *api.CrawlJob) { job.Spec.Fetchers.Shards = 2 }
@@ -22,9 +23,9 @@ func TestJobCompletesAndThenCostsNothing(t *testing.T) {
 	r := newRig(t)
 	r.apply(twoShards, func(job *api.CrawlJob) { job.Name = strings.Repeat("long.name-", 25) + "end" })
 	r.untilPhase(api.PhasePending)
-	last := r.work(0, finished(7))
+	last := r.work(0, sample.Finished(7))
 	r.until("one shard's counts", func(st *api.CrawlJobStatus) bool { return st.Counts.Total == 7 && st.Phase == api.PhaseRunning })
-	r.work(1, finished(3))
+	r.work(1, sample.Finished(3))
 	r.untilTrue(api.ConditionComplete, "Succeeded", "10 of 10 URLs")
 	r.untilEvent(corev1.EventTypeNormal, "Succeeded", "10 records")
 	if r.job.Generation != 1 || r.job.Status.Progress != "10/10" {
@@ -80,7 +81,7 @@ func TestRequeueHoldsNoPod(t *testing.T) {
 	r := newRig(t)
 	r.apply()
 	due := r.now().Add(time.Hour).Truncate(time.Second)
-	r.work(0, idle(due))
+	r.work(0, sample.Idle(due))
 	r.untilPhase(api.PhaseWaiting)
 	if next := r.job.Status.NextAttemptTime; next == nil || !next.Time.Equal(due) {
 		t.Errorf("next attempt at %v, want %v", next, due)
@@ -102,7 +103,7 @@ func TestStaleStatusNeverCompletes(t *testing.T) {
 	r := newRig(t)
 	r.apply()
 	pod := r.runPod(0)
-	r.report(0, finished(1))
+	r.report(0, sample.Finished(1))
 	r.untilPhase(api.PhaseSucceeded)
 
 	// The edit arrives as the fetcher is on its way out.
@@ -153,7 +154,7 @@ func TestCrashesBackOffAndFailTheRun(t *testing.T) {
 	r.untilTrue(api.ConditionReconciling, "Restarting", "Crash 5", "out of memory")
 	r.expectNoLivePod(0)
 
-	r.report(0, working(1))
+	r.report(0, sample.Working(1))
 	for n := 1; n <= decide.MaxCrashes; n++ {
 		r.pass(decide.MaxBackoff)
 		crash(n)
@@ -234,7 +235,7 @@ func TestAlertsNeverRepeat(t *testing.T) {
 	r := newRig(t)
 	r.apply(twoShards)
 	fail := func(index int32, attempts int64) {
-		p := working(0)
+		p := sample.Working(0)
 		p.Errors = []api.CategoryProgress{{
 			Category: api.Server, Attempts: attempts, Recent: attempts, Retrying: 1, LastTime: &metav1.Time{Time: r.now()},
 			LastReason: "ServiceUnavailable", LastURL: "https://shop.example/50%off",

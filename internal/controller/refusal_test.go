@@ -10,6 +10,7 @@ import (
 
 	"crawloperator.dev/operator/internal/controller/decide"
 	"crawloperator.dev/operator/internal/job/status"
+	"crawloperator.dev/operator/test/sample"
 )
 
 func TestARefusalIsPolledOftenAtFirstAndThenEveryMinute(t *testing.T) {
@@ -19,7 +20,7 @@ func TestARefusalIsPolledOftenAtFirstAndThenEveryMinute(t *testing.T) {
 		if !ok || hold.Reason != reason {
 			t.Fatalf("%s: hold %v", message, hold)
 		}
-		shards := []decide.Shard{reportedShard(working(1))}
+		shards := []decide.Shard{reportedShard(sample.Working(1))}
 		shards[0].Hold = hold
 		job, runs := jobAtNoon(1)
 		for _, want := range []time.Duration{decide.FastPoll, time.Minute} {

@@ -6,11 +6,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/test/sample"
 )
 
 func TestDeletionKeepsTheOnlyCopy(t *testing.T) {
 	t.Parallel()
-	delivered := finished(1)
+	delivered := sample.Finished(1)
 	delivered.Delivered = true
 	for name, test := range map[string]struct {
 		choice api.WhenDeleted
@@ -18,10 +19,10 @@ func TestDeletionKeepsTheOnlyCopy(t *testing.T) {
 		kept   bool
 	}{
 		"never used":                 {},
-		"undelivered":                {runs: []api.Progress{finished(1)}, kept: true},
+		"undelivered":                {runs: []api.Progress{sample.Finished(1)}, kept: true},
 		"delivered":                  {runs: []api.Progress{delivered}},
-		"an earlier run undelivered": {runs: []api.Progress{finished(1), delivered}, kept: true},
-		"told to delete":             {choice: api.DeleteVolumes, runs: []api.Progress{finished(1)}},
+		"an earlier run undelivered": {runs: []api.Progress{sample.Finished(1), delivered}, kept: true},
+		"told to delete":             {choice: api.DeleteVolumes, runs: []api.Progress{sample.Finished(1)}},
 		"told to retain":             {choice: api.RetainVolumes, runs: []api.Progress{delivered}, kept: true},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/controller/child"
 	"crawloperator.dev/operator/internal/kube/fetcherpod"
+	"crawloperator.dev/operator/test/sample"
 )
 
 func (r *rig) child(index int32) string { return child.Name(r.job, index) }
@@ -82,7 +83,7 @@ func (r *rig) work(index int32, progress api.Progress) *corev1.Pod {
 
 func (r *rig) complete() {
 	r.Helper()
-	r.work(0, finished(10))
+	r.work(0, sample.Finished(10))
 	r.untilPhase(api.PhaseSucceeded)
 }
 

@@ -7,6 +7,7 @@ import (
 
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/job/run"
+	"crawloperator.dev/operator/test/sample"
 )
 
 func TestClaimSaysWhereEachRunIs(t *testing.T) {
@@ -29,7 +30,7 @@ func TestClaimSaysWhereEachRunIs(t *testing.T) {
 func TestClaimSaysHowToRunItsReader(t *testing.T) {
 	job, runs := jobAtNoon()
 	job.Settings.ImagePullSecrets, job.Spec.Fetchers.Tolerations = []string{"a", "b"}, []corev1.Toleration{{Key: "spot"}}
-	a := Claim(job, runs, reportedShard(working(1))).Annotations
+	a := Claim(job, runs, reportedShard(sample.Working(1))).Annotations
 	if a[api.AnnotationPullSecrets] != "a,b" || a[api.AnnotationTolerations] != `[{"key":"spot"}]` {
 		t.Errorf("got %v", a)
 	}

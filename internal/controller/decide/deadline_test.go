@@ -9,10 +9,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/test/sample"
 )
 
 func TestDeadlineEndsARunWhosePodsKeepEnding(t *testing.T) {
-	rejected := podIn(corev1.PodFailed, corev1.ContainerState{})
+	rejected := sample.Pod(corev1.PodFailed, corev1.ContainerState{})
 	rejected.Status.Reason = "OutOfcpu"
 	for name, test := range map[string]struct {
 		pod    *corev1.Pod
@@ -23,9 +24,9 @@ func TestDeadlineEndsARunWhosePodsKeepEnding(t *testing.T) {
 		"rejected once":       {pod: rejected, starts: 1},
 		"rejected every time": {pod: rejected, starts: freeStarts + 1, fails: true, words: "(OutOfcpu)"},
 		"deleted every time":  {starts: freeStarts + 1, fails: true, words: "still waiting"},
-		"the latest pod runs": {pod: podIn(corev1.PodRunning, corev1.ContainerState{}), starts: freeStarts + 1},
+		"the latest pod runs": {pod: sample.Pod(corev1.PodRunning, corev1.ContainerState{}), starts: freeStarts + 1},
 	} {
-		s := reportedShard(working(1))
+		s := reportedShard(sample.Working(1))
 		s.Pod = test.pod
 		for range test.starts {
 			s.Restarts = s.Restarts.afterStart(noon)

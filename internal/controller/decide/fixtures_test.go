@@ -1,68 +1,21 @@
 package decide
 
 import (
-	"time"
-
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/job/run"
-	"crawloperator.dev/operator/internal/kube/fetcherpod"
+	"crawloperator.dev/operator/test/sample"
 )
 
-var noon = time.Date(2027, 1, 2, 12, 0, 0, 0, time.UTC)
+var noon = sample.Noon
 
-// reportedShard returns a shard of run 1 that has reported that progress.
 func reportedShard(progress api.Progress) Shard {
-	progress.Run = 1
-	return Shard{
-		Name: "prices-0", Claim: &corev1.PersistentVolumeClaim{},
-		Object: &api.CrawlShard{Spec: api.CrawlShardSpec{Run: 1}, Status: api.CrawlShardStatus{Progress: progress}},
-	}
+	return Shard{Name: "prices-0", Claim: &corev1.PersistentVolumeClaim{}, Object: sample.Shard(progress)}
 }
 
-// jobAtNoon returns a job whose first run, on one shard, began an hour ago.
 func jobAtNoon() (Job, run.State) {
-	stored := &api.CrawlJob{ObjectMeta: metav1.ObjectMeta{Generation: 1}, Status: api.CrawlJobStatus{
-		ObservedGeneration: 1, Run: 1, Runs: []api.RunStatus{{Run: 1, Shards: 1}},
-		Clock: &api.RunClock{StartTime: metav1.NewTime(noon.Add(-time.Hour))},
-	}}
+	stored := sample.Job(1)
 	job := Job{Stored: stored, Spec: stored.Spec.WithDefaults(), Inputs: PlanInputs{Usable: true}, Now: noon}
 	return job, run.FromStatus(&stored.Status)
-}
-
-func podIn(phase corev1.PodPhase, state corev1.ContainerState) *corev1.Pod {
-	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{CreationTimestamp: metav1.NewTime(noon)},
-		Spec:       corev1.PodSpec{Containers: []corev1.Container{{}}},
-		Status: corev1.PodStatus{
-			Phase: phase, ContainerStatuses: []corev1.ContainerStatus{{Name: fetcherpod.Container, State: state}},
-		},
-	}
-}
-
-func exited(code int32, reason string) corev1.ContainerState {
-	return corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: code, Reason: reason}}
-}
-
-func finished(n int64) api.Progress {
-	return api.Progress{Activity: api.Finished, Counts: api.Counts{Total: n, Succeeded: n, Attempts: n, Records: n}}
-}
-
-func working(done int64) api.Progress {
-	return api.Progress{Activity: api.Working, Counts: api.Counts{Total: 100, Pending: 100 - done, Succeeded: done, Attempts: done}}
-}
-
-func idle(until time.Time) api.Progress {
-	p := working(90)
-	p.Activity, p.NextAttemptTime = api.Idle, &metav1.Time{Time: until}
-	return p
-}
-
-func reasonOf(notice *api.Notice) string {
-	if notice == nil {
-		return ""
-	}
-	return notice.Reason
 }

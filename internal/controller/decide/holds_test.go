@@ -9,13 +9,14 @@ import (
 
 	"crawloperator.dev/operator/internal/job/status"
 	"crawloperator.dev/operator/internal/kube/fetcherpod"
+	"crawloperator.dev/operator/test/sample"
 )
 
 func TestWaitsBecomeHoldsInTime(t *testing.T) {
 	waiting := func(reason string) *corev1.Pod {
-		return podIn(corev1.PodPending, corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason}})
+		return sample.Pod(corev1.PodPending, corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason}})
 	}
-	quiet := podIn(corev1.PodRunning, corev1.ContainerState{})
+	quiet := sample.Pod(corev1.PodRunning, corev1.ContainerState{})
 	quiet.Status.Conditions = []corev1.PodCondition{
 		{Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: metav1.NewTime(noon)},
 	}
@@ -29,7 +30,7 @@ func TestWaitsBecomeHoldsInTime(t *testing.T) {
 		{waiting("ContainerCreating"), fetcherpod.StartingGrace, status.ReasonPodNotStarting},
 		{quiet, fetcherpod.NodeGrace, status.ReasonNodeLost},
 	} {
-		s := reportedShard(working(1))
+		s := reportedShard(sample.Working(1))
 		s.Pod = test.pod
 		job, runs := jobAtNoon()
 		s.Hold = Diagnose(job, s, false)
@@ -40,8 +41,8 @@ func TestWaitsBecomeHoldsInTime(t *testing.T) {
 		if early := shardHold(runs, s, noon) != nil; sleep != test.after || early != (test.after == 0) {
 			t.Errorf("%s: a hold at once: %v; sleeps %v", test.want, early, sleep)
 		}
-		if got := reasonOf(shardHold(runs, s, noon.Add(test.after))); got != test.want {
-			t.Errorf("got %q, want %q", got, test.want)
+		if got := shardHold(runs, s, noon.Add(test.after)); got == nil || got.Reason != test.want {
+			t.Errorf("got %v, want %q", got, test.want)
 		}
 	}
 }

@@ -8,12 +8,13 @@ import (
 
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/job/run"
+	"crawloperator.dev/operator/test/sample"
 )
 
 func TestEditAfterAnUnseenFinishGetsANewDeadline(t *testing.T) {
 	job, _ := jobAtNoon()
 	job.Stored.Spec.URLs, job.Spec.Deadline = []string{"https://shop.example/new"}, &metav1.Duration{Duration: time.Minute}
-	_, shards := Plan(job, []Shard{reportedShard(finished(1))})
+	_, shards := Plan(job, []Shard{reportedShard(sample.Finished(1))})
 	if got := shards[0].NewPlan.Deadline; !got.Time.Equal(noon.Add(time.Minute)) {
 		t.Errorf("deadline %v", got)
 	}
@@ -29,12 +30,12 @@ func TestAChangeOfRunIsStoredOnceBeforeShardsHearOfIt(t *testing.T) {
 		edit       func(*api.CrawlJob)
 		storeFirst bool
 	}{
-		"an edit of an open run": {working(1), func(job *api.CrawlJob) { job.Spec.URLs = []string{"https://shop.example/"} }, false},
-		"the end of a run":       {finished(1), closeRun, false},
-		"a queued rerun":         {working(1), func(job *api.CrawlJob) { job.Spec.RunID = "b" }, false},
-		"a suspension":           {working(1), func(job *api.CrawlJob) { job.Spec.Suspend = true }, true},
-		"a rerun":                {finished(1), func(job *api.CrawlJob) { closeRun(job); job.Spec.RunID = "b" }, true},
-		"a redrive":              {finished(1), func(job *api.CrawlJob) { closeRun(job); job.Spec.Redrive = &api.Redrive{ID: "1"} }, true},
+		"an edit of an open run": {sample.Working(1), func(job *api.CrawlJob) { job.Spec.URLs = []string{"https://shop.example/"} }, false},
+		"the end of a run":       {sample.Finished(1), closeRun, false},
+		"a queued rerun":         {sample.Working(1), func(job *api.CrawlJob) { job.Spec.RunID = "b" }, false},
+		"a suspension":           {sample.Working(1), func(job *api.CrawlJob) { job.Spec.Suspend = true }, true},
+		"a rerun":                {sample.Finished(1), func(job *api.CrawlJob) { closeRun(job); job.Spec.RunID = "b" }, true},
+		"a redrive":              {sample.Finished(1), func(job *api.CrawlJob) { closeRun(job); job.Spec.Redrive = &api.Redrive{ID: "1"} }, true},
 	} {
 		job, _ := jobAtNoon()
 		observed := []Shard{reportedShard(test.progress)}

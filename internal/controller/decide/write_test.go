@@ -6,11 +6,12 @@ import (
 
 	api "crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/job/run"
+	"crawloperator.dev/operator/test/sample"
 )
 
 func TestOnlyProgressWaitsForTheCadence(t *testing.T) {
 	failing := func(done, retrying int64, reason string) api.Progress {
-		p := working(done)
+		p := sample.Working(done)
 		p.Errors = []api.CategoryProgress{{Category: api.Network, Attempts: done, Retrying: retrying, LastReason: reason}}
 		return p
 	}
@@ -28,7 +29,7 @@ func TestOnlyProgressWaitsForTheCadence(t *testing.T) {
 		"more pages and another example": {failing(2, 2, "ConnectionReset"), true},
 		"a category recovers":            {failing(2, 0, "Timeout"), false},
 		"a hold":                         {held, false},
-		"the end":                        {finished(100), false},
+		"the end":                        {sample.Finished(100), false},
 	} {
 		if got := onlyProgress(statusWith(failing(1, 1, "Timeout")), statusWith(test.after)); got != test.waits {
 			t.Errorf("%s: waits %v", name, got)
