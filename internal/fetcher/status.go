@@ -95,7 +95,7 @@ func (s *supervisor) write(ctx context.Context) error {
 	return nil
 }
 
-// volumeLost is the status of a run whose ledger is gone. It keeps the ledger's ID, so every later pod agrees.
+// volumeLost is the status of a run whose ledger is gone or damaged. It keeps the ledger's ID, so every later pod agrees.
 func (s *supervisor) volumeLost(last api.Progress, how string) api.Progress {
 	last.Activity, last.PagesPerMinute, last.NextAttemptTime, last.Holds = api.Finished, 0, nil, nil
 	last.Faults = []api.Notice{{

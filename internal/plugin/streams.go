@@ -13,5 +13,5 @@ type Streams struct {
 	Out, ErrOut io.Writer
 }
 
-// tell writes a remark to standard error, since it is not part of a command's output.
+// tell writes a message to standard error, since it is not part of a command's output.
 func (s Streams) tell(message string) { fmt.Fprintln(view.Escaping(s.ErrOut), message) }

@@ -54,7 +54,7 @@ func TestNoSecretValueIsShownOrStored(t *testing.T) {
 		urls = append(urls, origin+"/page", origin+"/flaky", origin+"/refused", origin+"/moved")
 	}
 	f.site.Add(site.Rule{Path: "/page", Replies: []site.Reply{{Header: map[string]string{"X-Tenant": header}}}})
-	mend := byOAuth.Add(site.Rule{Path: site.TokenPath, Replies: []site.Reply{{
+	removeRule := byOAuth.Add(site.Rule{Path: site.TokenPath, Replies: []site.Reply{{
 		Status: http.StatusUnauthorized, Header: map[string]string{"Content-Type": "application/json"},
 		Body: `{"error": "invalid_client", "error_description": "` + clientSecret + ` is wrong"}`,
 	}}})
@@ -64,7 +64,7 @@ func TestNoSecretValueIsShownOrStored(t *testing.T) {
 
 	f.Eventually("the refused client is reported", func() bool { return strings.Contains(job.Describe(), "TokenRefused") })
 	f.expectNoTrace(job, canaries...)
-	mend()
+	removeRule()
 	job.WaitFor(api.ConditionComplete)
 
 	for _, r := range byOAuth.Log() {

@@ -38,8 +38,8 @@ func overdue(job Job, runs run.State, by time.Duration) bool {
 	return end != nil && !job.Now.Before(end.Add(by))
 }
 
-// timedOut reports whether the manager has to end the run: its deadline has passed, and no shard that is left has
-// a fetcher that could.
+// timedOut reports whether the manager has to end the run: its deadline has passed, and no unfinished shard
+// has a working fetcher to end it.
 func timedOut(job Job, runs run.State, shards []Shard) bool {
 	if !overdue(job, runs, DeadlineGrace) {
 		return false

@@ -55,7 +55,7 @@ func runTimers(job Job, runs run.State) []time.Time {
 	return timers
 }
 
-// shardTimers is runTimers for a shard. It includes the next poll.
+// shardTimers returns the times at which a decision about the shard may change, including that of the next poll.
 func shardTimers(s Shard, fast bool, now time.Time) []time.Time {
 	timers := []time.Time{s.leaseEnd(), s.Restarts.NotBefore}
 	if s.upToDate() && s.Object.Status.NextAttemptTime != nil {

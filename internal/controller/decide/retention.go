@@ -36,8 +36,8 @@ func Expired(runs run.State, shards []Shard, s Shard) bool {
 	return running != nil && s.Object.Spec.Run < running.OldestRun
 }
 
-// onlyCopyRuns returns the next value of child.AnnotationOnlyCopy. It names the shard's run until that is delivered
-// to a bucket, and the latest earlier run that never was, until that run expires.
+// onlyCopyRuns returns the next value of child.AnnotationOnlyCopy. It lists up to two runs: the shard's own, until
+// it is delivered to a bucket, and the latest earlier run that was never delivered, until that expires.
 func onlyCopyRuns(s Shard, before string) string {
 	own := s.Plan()
 	var numbers []string

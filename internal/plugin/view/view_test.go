@@ -113,7 +113,7 @@ func TestEscapingKeepsJSONAndNoControlCode(t *testing.T) {
 	}
 }
 
-func TestSpan(t *testing.T) {
+func TestShortDuration(t *testing.T) {
 	for _, want := range []string{"0s", "500ms", "10s", "1m", "1m30s", "10m", "1h", "1h30m", "1h0m10s", "10h"} {
 		if d, _ := time.ParseDuration(want); shortDuration(d) != want {
 			t.Errorf("shortDuration(%s) = %s", want, shortDuration(d))

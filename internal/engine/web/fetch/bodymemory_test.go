@@ -29,7 +29,7 @@ func large(size int) http.HandlerFunc {
 	}
 }
 
-func TestManyLargeBodiesStayWithinTheBudget(t *testing.T) {
+func TestManyLargeBodiesStayWithinTheLimit(t *testing.T) {
 	const size, limit = 1 << 20, 4 << 20
 	o := options(nil)
 	o.Bodies = NewBodyMemory(limit)

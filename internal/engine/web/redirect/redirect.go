@@ -1,4 +1,4 @@
-// Package redirect follows a request from one redirect to the next. It sends nothing: each hop waits for a turn.
+// Package redirect follows a request from one redirect to the next. It sends nothing: its caller sends each hop.
 package redirect
 
 import (

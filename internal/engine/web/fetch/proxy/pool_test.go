@@ -49,7 +49,7 @@ func (s *script) expect(site string, prefer, avoid uint32, want string) {
 	}
 }
 
-func TestBanHoldsForOneSiteUntilATrialSucceeds(t *testing.T) {
+func TestBanHoldsForOneSiteUntilAProbeSucceeds(t *testing.T) {
 	s := newScript(t, "ab", false)
 	a, sent := s.lease("shop", "a"), s.now
 	s.wait(time.Second)
@@ -141,7 +141,7 @@ func TestGatewayRotatesOnceForRequestsInFlight(t *testing.T) {
 	}
 }
 
-func TestScoresAreBounded(t *testing.T) {
+func TestRememberedHealthIsBounded(t *testing.T) {
 	s := newScript(t, "ab", false)
 	s.Rotate(s.lease("shop", "a"), true, s.now, s.now)
 	for i := range maxRemembered / siteCost {
