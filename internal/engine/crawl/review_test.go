@@ -155,6 +155,7 @@ func TestReviewFormat1CoveredPageIsNotRecordedAgain(t *testing.T) {
 		s := site.InMemory()
 		j := newJob(t, "follow: {}", "", s.URL("/")).on(s)
 		j.must(os.CopyFS(j.dir, os.DirFS("testdata/review-format-1-covered")))
+		time.Sleep(time.Until(time.Date(2027, 2, 1, 0, 0, 0, 0, time.UTC))) // The sample was written by the real clock.
 		j.start().finish()
 		j.redrive(v1alpha1.Redrive{ID: "1"}).finish()
 		j.wantRecords(s.URL("/"), s.URL("/old"))
