@@ -76,6 +76,9 @@ type Counts struct {
 	Retrying int64 `json:"retrying"`
 	// Succeeded URLs were fetched and recorded.
 	Succeeded int64 `json:"succeeded"`
+	// Deferred counts those of the succeeded whose records are not written yet,
+	// because a list or a pagination chain could still give them a row.
+	Deferred int64 `json:"deferred,omitempty"`
 	// Gone URLs answered 404 or 410.
 	Gone int64 `json:"gone"`
 	// Skipped URLs are forbidden by robots.txt, or are links that redirect out of
@@ -104,6 +107,9 @@ func (c *Counts) Done() int64 {
 
 // Pages counts the URLs, without those that only redirect to another of them.
 func (c *Counts) Pages() int64 { return c.Total - c.Redirected }
+
+// PagesDone counts those of them that have an outcome.
+func (c *Counts) PagesDone() int64 { return c.Done() - c.Redirected }
 
 // CategoryProgress sums up one category's failures.
 type CategoryProgress struct {

@@ -24,8 +24,8 @@ type runQuery struct {
 	manifests []string
 	// knownUnfinished is set once the user has been told that the run is not finished.
 	knownUnfinished bool
-	// deadLetters counts the dead letters of the shards that have been read.
-	deadLetters int64
+	// deadLetters and deferred count the dead letters of the shards that have been read.
+	deadLetters, deferred int64
 }
 
 func (a *app) bindRunQuery(cmd *cobra.Command, r *runQuery, more ...string) {
@@ -89,6 +89,7 @@ func (r *runQuery) checkingProgress(ctx context.Context, read shardReader) shard
 		}
 		if err == nil {
 			r.deadLetters += p.Counts.DeadLettered
+			r.deferred += p.Counts.Deferred
 		}
 		return err
 	}

@@ -36,6 +36,9 @@ deleted. If the job has no pod, one is started for as long as the read takes.`,
   kubectl crawl results --dir out -o warc > site.warc.gz`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			err := a.printResults(cmd.Context(), &r, format)
+			if r.deferred > 0 {
+				a.tell(status.DeferredRecords(r.deferred))
+			}
 			if r.deadLetters > 0 {
 				a.tell(fmt.Sprintf("The results lack %s, which %s lists.", status.Count(r.deadLetters, "dead-lettered URL"),
 					r.words().ListDeadLetters()))
@@ -77,7 +80,7 @@ func (a *app) printResults(ctx context.Context, r *runQuery, format string) erro
 		return err
 	}
 	size, err := a.copyResults(ctx, r, output.Records, view.Data(a.Out))
-	if err == nil && size == 0 {
+	if err == nil && size == 0 && r.deferred == 0 {
 		a.tell("No records. " + r.words().Command("urls") + " says what became of each URL.")
 	}
 	return err

@@ -1320,6 +1320,12 @@ spec:
                       without a redrive.
                     format: int64
                     type: integer
+                  deferred:
+                    description: |-
+                      Deferred counts those of the succeeded whose records are not written yet,
+                      because a list or a pagination chain could still give them a row.
+                    format: int64
+                    type: integer
                   gone:
                     description: Gone URLs answered 404 or 410.
                     format: int64
@@ -3018,6 +3024,12 @@ spec:
                   deadLettered:
                     description: DeadLettered URLs failed and will not be tried again
                       without a redrive.
+                    format: int64
+                    type: integer
+                  deferred:
+                    description: |-
+                      Deferred counts those of the succeeded whose records are not written yet,
+                      because a list or a pagination chain could still give them a row.
                     format: int64
                     type: integer
                   gone:

@@ -4,27 +4,22 @@ package admit
 type Unsettled struct {
 	// Sources is set while lists or sitemaps are being read.
 	Sources bool
-	// Redirects and Rows count the unfinished requests from the site of the page's seed with MayRedirectToLink and with CarriesRow.
-	Redirects, Rows int64
-	// Idle is set if all unfinished work is waiting out a long delay.
-	Idle bool
+	// Rows is set if a request from the site of the page's seed has CarriesRow and is unfinished. Soon is set if such
+	// a request, or one with MayRedirectToLink, is not waiting out a long delay.
+	Rows, Soon bool
+}
+
+// MarkUnsettled sets MayRedirectToLink and CarriesRow where these rules call for them.
+func (r *Rules) MarkUnsettled(p *Provenance) {
+	p.MayRedirectToLink = p.MayRedirectToLink || r.Crawl.Follow != nil && p.Kind == Listed
+	p.CarriesRow = p.CarriesRow || r.Crawl.Paginate != nil && (p.Meta != nil || p.Headers != nil)
 }
 
 // Defers reports whether a page's records must wait. A record cannot be taken back, so it is written only when no
 // later offer can show that it should have had other meta, or should not have been written.
 //
-// A request that keeps failing must not keep a whole site's records back, so an idle crawl defers only those of
-// paginated pages, which a row is likely to reach.
+// A request that keeps failing must not keep a whole site's records back. It defers only those of paginated pages,
+// which a row is likely to reach.
 func Defers(p *Provenance, paginated bool, u Unsettled) bool {
-	switch {
-	case p.Kind == Listed:
-		return false
-	case u.Sources:
-		return true
-	case p.Meta != nil:
-		return false
-	case u.Idle:
-		return paginated && u.Rows > 0
-	}
-	return u.Redirects+u.Rows > 0
+	return p.Kind != Listed && (u.Sources || p.Meta == nil && (u.Soon || paginated && u.Rows))
 }

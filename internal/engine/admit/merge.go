@@ -33,8 +33,8 @@ const (
 	Answered
 	// HandedOver means that it redirects to a page that is recorded under its own URL.
 	HandedOver
-	// LeftScope means that it redirects out of its scope, and was not followed.
-	LeftScope
+	// PassedOver means that where it redirects to is not recorded, as is right only for a link.
+	PassedOver
 )
 
 // Known is what a crawl knows of a request.
@@ -45,6 +45,8 @@ type Known struct {
 	Answer   Answer
 	// Recorded is set once the results have records of it.
 	Recorded bool
+	// KeepsHeaders is set if it was sent with headers, such as an Idempotency-Key, that a retry must have too.
+	KeepsHeaders bool
 }
 
 // Decision is what an offer changes.
@@ -105,13 +107,13 @@ func (r *Rules) Merge(known *Known, o *Offer, pages int64) Decision {
 	case offered.treatment() == ignored || offered.treatment() < known.treatment():
 		return Decision{Provenance: known.Provenance, Omission: known.Omission}
 	case offered.treatment() > known.treatment():
-		// A check reads no body.
+		// An external link's check has not read the page.
 		d = Decision{Provenance: o.Provenance, Changed: true, Refetch: known.Answer != NoPage}
 		d.Refetch = d.Refetch || r.sendsOtherHeaders(&known.Provenance, &d.Provenance, o.Target)
 	default:
 		d = r.join(known, o)
 	}
-	if d.ListedElsewhere && d.Kind != Listed && d.Meta == nil && d.OtherSeeds == nil && (known == nil || !known.Recorded) {
+	if d.Duplicate() && (known == nil || !known.Recorded) {
 		d.Omission = Duplicate
 	}
 	d.Changed = d.Changed || d.Omission != known.Omission
@@ -127,16 +129,19 @@ func (r *Rules) join(known *Known, o *Offer) Decision {
 	if closerThan(o.Depth, o.FoundOn, d.Depth, d.FoundOn) {
 		d.Depth, d.FoundOn = o.Depth, o.FoundOn
 	}
-	d.Paginates, d.Continues = d.Paginates || o.Paginates, d.Continues || o.Continues
+	d.Paginates, d.Reached = d.Paginates || o.Paginates, d.Reached || o.Reached
 	d.ListedElsewhere, d.MayRedirectToLink = d.ListedElsewhere || o.ListedElsewhere, d.MayRedirectToLink || o.MayRedirectToLink
 	replaceSeed := d.joinRow(known, o)
+	if known.KeepsHeaders && was.Kind != Listed {
+		d.Headers, replaceSeed = was.Headers, false
+	}
 	newScope := d.Kind != External && r.joinSeeds(&d.Provenance, o, replaceSeed)
 
 	otherHeaders := r.sendsOtherHeaders(was, &d.Provenance, o.Target)
 	d.Reoffer = d.Kind != was.Kind || d.Depth != was.Depth || d.Seed(o.Target) != was.Seed(o.Target) ||
 		!slices.Equal(d.OtherSeeds, was.OtherSeeds) || d.CarriesRow != was.CarriesRow || otherHeaders || !bytes.Equal(d.Meta, was.Meta)
 	d.Changed = d.Reoffer || d.FoundOn != was.FoundOn || d.Listing != was.Listing || d.Paginates != was.Paginates ||
-		d.Continues != was.Continues || d.ListedElsewhere != was.ListedElsewhere || d.MayRedirectToLink != was.MayRedirectToLink
+		d.Reached != was.Reached || d.ListedElsewhere != was.ListedElsewhere || d.MayRedirectToLink != was.MayRedirectToLink
 
 	switch known.Answer {
 	case Answered:
@@ -144,7 +149,7 @@ func (r *Rules) join(known *Known, o *Offer) Decision {
 		d.Refetch = newScope && r.Crawl.Follow != nil
 	case HandedOver:
 		d.Refetch = d.Kind == Listed
-	case LeftScope:
+	case PassedOver:
 		d.Refetch = d.Kind != Linked
 	case NoPage, InFlight:
 	}
@@ -182,8 +187,9 @@ func (d *Decision) joinRow(known *Known, o *Offer) bool {
 	return true
 }
 
-// joinSeeds keeps the best seed of each scope, and reports whether the offer brings a new scope. Headers are only
-// safe with the seed that they came with, so replace makes the offer's seed the request's own.
+// joinSeeds keeps the best seed of each scope, and reports whether the offer brings a new scope. A row's headers
+// are only safe with the seed that they came with: a request that has some keeps its own seed, and replace makes the
+// offer's seed its own.
 func (r *Rules) joinSeeds(p *Provenance, o *Offer, replace bool) bool {
 	url := o.Target
 	if o.Method == BadLine || p.Seed(url) == o.Seed(url) && len(o.OtherSeeds) == 0 {
@@ -193,13 +199,16 @@ func (r *Rules) joinSeeds(p *Provenance, o *Offer, replace bool) bool {
 	for _, seed := range o.seeds(url) {
 		within := r.scopeOf(seed)
 		i := slices.IndexFunc(seeds, func(s Seed) bool { return r.scopeOf(s) == within })
+		better := func(i int) bool {
+			return replace || (i > 0 || len(p.Headers) == 0) && seed.Trusts(url) && !seeds[i].Trusts(url)
+		}
 		switch {
 		case i < 0:
 			i, seeds, newScope = len(seeds), append(seeds, seed), true
-		case replace || seed.Trusts(url) && !seeds[i].Trusts(url):
+		case better(i):
 			seeds[i] = seed
 		}
-		if replace || seeds[i].Trusts(url) && !seeds[0].Trusts(url) {
+		if better(0) {
 			seeds[0], seeds[i] = seeds[i], seeds[0]
 		}
 		replace = false

@@ -148,19 +148,19 @@ func TestALinkThatASummaryCoversChangesNothing(t *testing.T) {
 	expect.Equal(t, "most links are covered", covered > 3000, true)
 }
 
-func TestARowsSensitiveHeadersStayOnItsOrigin(t *testing.T) {
+func TestARowsHeadersAreOnlyTrustedToItsOrigin(t *testing.T) {
 	for _, start := range []string{"http://shop.example/", "http://shop.example:81/", "http://other.example/"} {
-		from := &admit.Provenance{Headers: map[string]string{"Key": "row", "Accept": "text/html"}}
-		var q request
-		q.merge(new(rules.Referrer(url(start), start, from).NextPage(admit.Request{URL: target.String()}, target, nil)))
-		// A link from the page's own origin then lets it have the job's headers.
-		var link admit.Offer
-		rules.Referrer(url("http://shop.example/home"), "http://shop.example/home", &admit.Provenance{}).Link(new(admit.LinkTo(target)), &link)
-		refetch := q.merge(&link).Refetch
+		for _, headers := range []map[string]string{nil, {"Key": "row"}} {
+			var q request
+			q.merge(new(rules.Referrer(url(start), start, &admit.Provenance{Headers: headers}).NextPage(admit.Request{URL: target.String()}, target, nil)))
+			// A link from the page's own origin would let it have the job's sensitive headers.
+			var link admit.Offer
+			rules.Referrer(url("http://shop.example/home"), "http://shop.example/home", &admit.Provenance{}).Link(new(admit.LinkTo(target)), &link)
+			refetch := q.merge(&link).Refetch
 
-		own := strings.HasPrefix(start, "http://shop.example/")
-		expect.Equal(t, start+": has the row's key", q.known.Headers["Key"] == "row", own)
-		expect.Equal(t, start+": has its other header", q.known.Headers["Accept"], "text/html")
-		expect.Equal(t, start+": is sent again with the job's", refetch, !own)
+			own, name := strings.HasPrefix(start, "http://shop.example/"), fmt.Sprint(start, headers)
+			expect.Equal(t, name+" is trusted", q.known.Seed(target).Trusts(target), own || headers == nil)
+			expect.Equal(t, name+" is sent again", refetch, !own && headers == nil)
+		}
 	}
 }

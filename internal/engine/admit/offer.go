@@ -1,8 +1,6 @@
 package admit
 
 import (
-	"maps"
-
 	"crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/engine/web/weburl"
 )
@@ -43,8 +41,7 @@ func (r *Rules) FromRow(row *Row, listing int, in Sitemap) Offer {
 	if row.Method != BadLine {
 		o.Foreign = in.Origin != "" && Crosses(in.Origin, row.Target)
 		o.Paginates = r.Paginates(row.Target)
-		o.MayRedirectToLink = r.Crawl.Follow != nil
-		o.CarriesRow = r.Crawl.Paginate != nil && (row.Meta != nil || row.Headers != nil)
+		r.MarkUnsettled(&o.Provenance)
 	}
 	return o
 }
@@ -88,7 +85,7 @@ func (f *Referrer) Link(link *Link, o *Offer) bool {
 	}
 	*o = Offer{Request: Request{URL: link.URL.String()}, Key: link.Key, Target: link.URL, limited: true}
 	o.Kind, o.Depth, o.FoundOn, o.SeedOrigin, o.Foreign = Linked, f.from.Depth+1, f.page, seed.Origin, seed.Foreign
-	if !inScope {
+	if o.Reached = true; !inScope {
 		o.Kind = External
 	}
 	return true
@@ -137,11 +134,6 @@ func (f *Referrer) successor(request Request, url weburl.URL, meta []byte) Offer
 	o := Offer{Request: request, Key: request.Key(), Target: url}
 	seed := f.seeds[0]
 	o.Depth, o.SeedOrigin, o.Foreign, o.OtherSeeds = f.from.Depth, seed.Origin, seed.Foreign, f.from.OtherSeeds
-	o.Headers, o.Meta, o.Continues, o.CarriesRow = f.from.Headers, meta, true, f.from.CarriesRow
-	if !seed.Trusts(url) {
-		// The request may later get a seed that does trust its URL, but these headers were not written for that one.
-		o.Headers = maps.Clone(o.Headers)
-		maps.DeleteFunc(o.Headers, func(name, _ string) bool { return f.rules.Sensitive(name) })
-	}
+	o.Headers, o.Meta, o.Reached, o.CarriesRow = f.from.Headers, meta, true, f.from.CarriesRow
 	return o
 }

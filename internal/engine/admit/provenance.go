@@ -49,8 +49,8 @@ type Provenance struct {
 
 	// Paginates is set if pages may be missing when this one is.
 	Paginates bool `cbor:"27,keyasint,omitempty"`
-	// Continues is set if another request leads here as its next page or by a redirect.
-	Continues bool `cbor:"34,keyasint,omitempty"`
+	// Reached is set if a link, a next page or a redirect leads here, so that the request outlasts its row.
+	Reached bool `cbor:"34,keyasint,omitempty"`
 	// ListedElsewhere is set if a listed URL redirects here, and so has recorded the page.
 	ListedElsewhere bool `cbor:"31,keyasint,omitempty"`
 
@@ -84,6 +84,16 @@ func (s Seed) Trusts(url weburl.URL) bool { return !s.Foreign && !Crosses(s.Orig
 // Crosses reports whether a URL lies outside an origin. The step up from http to https does not count.
 func Crosses(origin string, to weburl.URL) bool {
 	return origin != to.Origin() && (origin != "http://"+to.Host() || to.Origin() != "https://"+to.Host())
+}
+
+// Duplicate reports whether a listed URL's records stand for all that this request would give.
+func (p *Provenance) Duplicate() bool {
+	return p.ListedElsewhere && p.Kind != Listed && p.Meta == nil && p.OtherSeeds == nil
+}
+
+// Unlist makes a request whose row an edit has removed a plain link.
+func (p *Provenance) Unlist() {
+	p.Kind, p.Listing, p.Depth, p.Headers, p.Meta, p.MayRedirectToLink, p.CarriesRow = Linked, 0, 1, nil, nil, false, false
 }
 
 // closerThan orders ways to a request by their depth, and then by the page that they come from.

@@ -3,6 +3,7 @@ package attempt
 import (
 	"cmp"
 	"encoding/json"
+	"hash/crc32"
 	"sync"
 	"time"
 
@@ -34,6 +35,9 @@ type Records struct {
 	Meta  []byte
 	// Unmatched is set if no entry of spec.extract applies to the page.
 	Unmatched bool
+	// Digest tells apart two pages at one URL, by their records and their next pages. Only a job that both follows
+	// links and paginates has it.
+	Digest uint32
 }
 
 // Parsed is a result with what was found in its page. A page whose fields are missing still gives its links and its
@@ -87,6 +91,7 @@ func (p *Parsed) parse(s *settings.Settings, c *PageContext, a *retry.Attempt, b
 		mayBeCut := p.Ending == extract.Cut || c.ClosesPages || p.Response != nil && !p.Response.Delimited
 		f = cmp.Or(f, p.findNextPage(s, a.Page, looksUnfinished && mayBeCut))
 	}
+	p.Records.Digest = crc32.Update(p.Records.Digest, crc32.IEEETable, []byte(p.Next.String()))
 	if f != nil && looksUnfinished && extract.MayBeUnfinished(f.Reason) {
 		return failure.New(v1alpha1.ParseTransient, f.Reason, "%s; the page looks unfinished", f.Detail)
 	}
@@ -129,5 +134,13 @@ func (p *Parsed) makeRecords(s *settings.Settings, a *retry.Attempt, body []byte
 		record.HasBody = false
 	}
 	p.Records = Records{Lines: lines, URL: record.URL, Meta: record.Meta}
+	if s.Crawl.Follow != nil && s.Crawl.Paginate != nil {
+		if len(s.Crawl.Extract) == 0 {
+			fields[0] = body
+		}
+		for _, text := range fields {
+			p.Records.Digest = crc32.Update(p.Records.Digest, crc32.IEEETable, text)
+		}
+	}
 	return nil
 }

@@ -67,3 +67,14 @@ func TestRobotsTxtBehindABadCertificateForbidsNothing(t *testing.T) {
 	j.finish()
 	j.wantRecords(s.URL("/p/1"))
 }
+
+func TestRowHeadersReturnToTheirOrigin(t *testing.T) {
+	t.Parallel()
+	s, other := site.ForTest(t), site.ForTest(t)
+	s.Add(serve("/list/1", pageWithNext(other.URL("/go/2"))))
+	other.Add(serve("/go/2", site.Reply{Location: s.URL("/list/2")}))
+	j := newJob(t, "paginate: {css: link.next}", "", fmt.Sprintf(`{"url":%q,"headers":{"Authorization":"secret"}}`, s.URL("/list/1"))).start()
+	j.finish()
+	expect.Equal(t, "elsewhere", other.Requests("", "/go/2")[0].Header.Get("Authorization"), "")
+	expect.Equal(t, "on its own origin", s.Requests("", "/list/2")[0].Header.Get("Authorization"), "secret")
+}

@@ -142,3 +142,31 @@ func contents(t testing.TB, dir string) fstest.MapFS {
 	}))
 	return files
 }
+
+// A dangling link stands in for a disk that has no room for the file.
+func TestFailedFirstLastCommitIsNoDamage(t *testing.T) {
+	j := newJob(t, "", "", "http://shop.example/").on(site.InMemory())
+	j.must(os.CopyFS(j.dir, os.DirFS("testdata/format-1-links")))
+	file := filepath.Join(j.dir, "last-commit")
+	j.must(os.Symlink("missing/file", file))
+	if _, err := j.open(); err == nil {
+		t.Fatal("the write did not fail")
+	}
+	j.must(os.Remove(file))
+	c, err := j.open()
+	j.must(err)
+	j.must(c.Close())
+}
+
+func TestLastCommitAloneProvesDamage(t *testing.T) {
+	t.Parallel()
+	inBubble(t, func(t *testing.T) {
+		s := site.InMemory(serve("/order/*", site.Reply{Status: 500}))
+		j := newJob(t, "request: {method: POST, body: one}", "", s.URL("/order/1")).on(s).start()
+		j.finish()
+		j.stop()
+		j.each("ledger", os.RemoveAll)
+		j.each("format", os.Remove)
+		j.wantDamage(0)
+	})
+}

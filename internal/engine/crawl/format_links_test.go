@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/engine/store/ledger"
 	"crawloperator.dev/operator/test/expect"
 	"crawloperator.dev/operator/test/site"
@@ -63,4 +64,17 @@ func TestEveryFormatResumesItsLinks(t *testing.T) {
 			expect.Equal(t, "faults", len(p.Faults), 0)
 		})
 	}
+}
+
+// In the sample, /new failed and then the link /old, which redirects to it, recorded it.
+func TestFormat1PageThatARedirectRecordedIsNotRecordedAgain(t *testing.T) {
+	inBubble(t, func(t *testing.T) {
+		s := site.InMemory()
+		j := newJob(t, "follow: {}", "", s.URL("/")).on(s)
+		j.must(os.CopyFS(j.dir, os.DirFS("testdata/format-1-redirect")))
+		time.Sleep(time.Until(time.Date(2027, 2, 1, 0, 0, 0, 0, time.UTC))) // The sample was written by the real clock.
+		j.start().finish()
+		j.redrive(v1alpha1.Redrive{ID: "1"}).finish()
+		j.wantRecords(s.URL("/"), s.URL("/old"))
+	})
 }

@@ -76,6 +76,7 @@ type job struct {
 	dir   string
 	files *files
 	plan  v1alpha1.CrawlShardSpec
+	limit int64
 	// web, if set, takes the place of the real client.
 	web *fakeweb.Client
 	// wasIdle says that a wait has seen the crawl idle.
@@ -134,7 +135,7 @@ func (j *job) must(err error) {
 }
 
 func (j *job) open() (*crawl.Crawl, error) {
-	options := crawl.Options{Dir: j.dir, Files: j.files, Local: true, Logger: slog.New(slog.DiscardHandler)}
+	options := crawl.Options{Dir: j.dir, Files: j.files, Local: true, Limit: j.limit, Logger: slog.New(slog.DiscardHandler)}
 	if j.web != nil {
 		options.NewClient = func(fetch.Options) (attempt.Client, error) { return j.web, nil }
 	}

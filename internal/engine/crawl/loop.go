@@ -76,7 +76,7 @@ func (c *Crawl) advance(ctx context.Context, now time.Time) time.Time {
 	}
 	if !c.stopping && !c.volume.Full() {
 		// This comes last, so that no commit reports a crawl at rest while it could write deferred records.
-		c.intake.Review.Step(now, c.ledger.Checkpoint.Deferred > 0 && c.observe(now).idle())
+		c.intake.Review.Step(now, c.observe(now).sending())
 		more = more || c.intake.Review.Busy()
 	}
 
@@ -133,11 +133,7 @@ func (c *Crawl) dispatch(now time.Time) bool {
 		if !c.hasRoom(now) || c.ledger.Err() != nil {
 			return false
 		}
-		next := c.scheduler.Next
-		if c.relisting() {
-			next = c.scheduler.NextLocal
-		}
-		turn, due := next(now)
+		turn, due := c.scheduler.Next(now, c.relisting())
 		if !due {
 			return false
 		}
@@ -151,11 +147,12 @@ func (c *Crawl) dispatch(now time.Time) bool {
 		}
 		// The next process must know that this may have been sent.
 		c.committer.then(func() {
-			if c.committer.Err() == nil {
+			if c.committer.Err() == nil && !c.settings.Suspend && !c.settings.PastDeadline(time.Now()) {
 				c.workers.launch(f)
-			} else {
-				c.workers.remove(f)
+				return
 			}
+			c.workers.remove(f)
+			c.settler.Unsent(f.Turn, time.Now())
 		})
 	}
 	return true
@@ -171,8 +168,7 @@ func (c *Crawl) hasRoom(now time.Time) bool {
 
 // reachedLimit reports whether the outcomes so far, and that many more, make up Options.Limit.
 func (c *Crawl) reachedLimit(more int) bool {
-	counts := &c.ledger.Checkpoint.Report.Counts
-	return c.limit > 0 && counts.Done()-counts.Redirected+int64(more) >= c.limit
+	return c.limit > 0 && c.ledger.Checkpoint.Report.Counts.PagesDone()+int64(more) >= c.limit
 }
 
 func (c *Crawl) relisting() bool {

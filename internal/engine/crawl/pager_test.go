@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"crawloperator.dev/operator/test/expect"
+	"crawloperator.dev/operator/test/fakeweb"
 	"crawloperator.dev/operator/test/site"
 )
 
@@ -81,4 +82,61 @@ func crawlPager(t *testing.T, isSlow func(page int) bool) {
 	expect.Equal(t, "products with meta", productsWithMeta, 0)
 	expect.Equal(t, "limits and faults", len(p.Limits)+len(p.Faults), 0)
 	j.wantRecords(urls...)
+}
+
+func pageWithNext(next string, links ...string) site.Reply {
+	body := "<html><body>"
+	if next != "" {
+		body += fmt.Sprintf("<link class=next href=%q>", next)
+	}
+	for _, link := range links {
+		body += fmt.Sprintf("<a href=%q>x</a>", link)
+	}
+	return site.Reply{Body: body + "</body></html>"}
+}
+
+func TestLimitGivesTheRecordsOfItsPages(t *testing.T) {
+	t.Parallel()
+	inBubble(t, func(t *testing.T) {
+		s := site.InMemory(site.Rule{Latency: time.Millisecond})
+		for i := range 20 {
+			s.Add(serve(fmt.Sprint("/list/", i), pageWithNext(fmt.Sprint("/list/", i+1))))
+		}
+		s.Add(serve("/rows.txt", fakeweb.List(fakeweb.Row{Text: s.URL("/list/0")}, fakeweb.Row{Stall: 5 * time.Second, Text: s.URL("/other")})))
+		j := newJob(t, fmt.Sprintf("{paginate: {css: link.next}, sources: [{list: %q}]}", s.URL("/rows.txt")), "").on(s)
+		j.limit = 10
+		expect.Equal(t, "records", j.start().finish().Counts.Records, 10)
+	})
+}
+
+// BenchmarkLateOffers should take four times as long for four times the pages.
+func BenchmarkLateOffers(b *testing.B) {
+	for name, linksOf := range map[string]func(page, pages int) []int{
+		"first, last and five on either side": func(page, pages int) []int {
+			return []int{1, pages, max(page-5, 1), max(page-1, 1), min(page+1, pages), min(page+5, pages)}
+		},
+		"an index of all, the last first": func(page, pages int) (links []int) {
+			for n := pages; n > 0 && page == 1; n-- {
+				links = append(links, n)
+			}
+			return links
+		},
+	} {
+		for _, pages := range []int{2000, 8000} {
+			b.Run(fmt.Sprint(name, "/", pages), func(b *testing.B) {
+				s := site.InMemory()
+				for page := 1; page <= pages; page++ {
+					var links []string
+					for _, n := range linksOf(page, pages) {
+						links = append(links, listPage(n))
+					}
+					s.Add(serve(listPage(page), pageWithNext(strings.Repeat(listPage(page+1), min(pages-page, 1)), links...)))
+				}
+				for b.Loop() {
+					j := newJob(b, "{follow: {maxDepth: 10000}, paginate: {css: link.next}}", "", s.URL(listPage(1))).on(s).start()
+					expect.Equal(b, "records", j.finish().Counts.Records, int64(pages))
+				}
+			})
+		}
+	}
 }

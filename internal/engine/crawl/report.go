@@ -45,7 +45,7 @@ func (r *reporter) report(s *situation) (announce func()) {
 		// The API keeps whole seconds, and the next pod must not come early.
 		p.NextAttemptTime = &metav1.Time{Time: due.Add(time.Second - 1).Truncate(time.Second)}
 	case v1alpha1.Working:
-		p.PagesPerMinute, p.Holds = r.rate(s.now, p.Counts.Done()-p.Counts.Redirected), s.holds()
+		p.PagesPerMinute, p.Holds = r.rate(s.now, p.Counts.PagesDone()), s.holds()
 	case v1alpha1.Finished:
 		if holds := s.holds(); s.pastDeadline() && len(holds) > 0 && s.owesWork() {
 			p.Faults = []v1alpha1.Notice{{Reason: v1alpha1.FaultDeadlineExceeded, Message: "The deadline passed during a wait. " + holds[0].Message}}

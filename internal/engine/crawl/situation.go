@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/intake"
 	"crawloperator.dev/operator/internal/engine/settings"
 	"crawloperator.dev/operator/internal/engine/store/ledger"
 	"crawloperator.dev/operator/internal/text/safetext"
@@ -59,10 +60,16 @@ func (s *situation) nextWork() (due time.Time, farOff bool) {
 	return due, due.Sub(s.now) > s.settings.ExitAfterIdle.Duration
 }
 
-// idle reports whether no request will go out soon, although nothing holds the crawl up.
-func (s *situation) idle() bool {
-	_, farOff := s.nextWork()
-	return !s.inFlight && (farOff || s.reachedLimit)
+// sending says whether more requests will go out soon. It is asked only for the sake of deferred records.
+func (s *situation) sending() intake.Activity {
+	switch _, farOff := s.nextWork(); {
+	case s.inFlight || s.checkpoint.Deferred == 0:
+	case s.reachedLimit:
+		return intake.Ended
+	case farOff:
+		return intake.Idle
+	}
+	return intake.Sending
 }
 
 // crawlActivity is the activity, leaving the bucket aside. With Idle it gives the time of the next work.

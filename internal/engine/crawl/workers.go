@@ -27,8 +27,8 @@ type sourceRow struct {
 
 // workers runs jobs. Its goroutines are kept for the next job, since net/http grows each new one's stack.
 type workers struct {
-	// sources has the flights that read a source.
 	flights map[*flight]struct{}
+	// sources has the flights that read a source.
 	sources map[*flight]context.CancelFunc
 
 	done chan *flight
@@ -49,7 +49,7 @@ type assignment struct {
 }
 
 func newWorkers() *workers {
-	// The first is small because a row may be a megabyte long.
+	// rowBuffer is small because a row may be a megabyte long.
 	const rowBuffer, doneBuffer = 32, 256
 	return &workers{
 		flights: map[*flight]struct{}{}, sources: map[*flight]context.CancelFunc{},

@@ -94,5 +94,5 @@ func (v *Volume) DropBallast() error {
 func (v *Volume) Full() bool { return v.full }
 
 // HasRoomToKeep reports whether the ledger may keep that many bytes in all of pages, or of records, that it could do
-// without. A third of what is free is a quarter of the room that results and earlier runs leave.
+// without. What it keeps is no longer free, so this allows a quarter of the room that results and earlier runs leave.
 func (v *Volume) HasRoomToKeep(bytes int64) bool { return bytes <= v.free/3 }

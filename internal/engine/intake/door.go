@@ -21,8 +21,7 @@ type door struct {
 	queue     *schedule.Queue
 	settings  *settings.Settings
 	unsettled *unsettled
-	// changed has the entries of the class ledger.Changed, in the order in which they changed.
-	changed []ledger.ID
+	stale     *staleEntries
 	// tooDeepChanged is set if the links past follow.maxDepth are not those that its message was written for.
 	tooDeepChanged bool
 }
@@ -43,6 +42,7 @@ func (d *door) merge(e *ledger.Entry, o *admit.Offer, now time.Time) *ledger.Ent
 	var known *admit.Known
 	if e != nil {
 		known = &admit.Known{Provenance: e.Provenance, Omission: e.Omission, Answer: d.answer(e), Recorded: e.Records > 0}
+		known.KeepsHeaders = !d.safeToRefetch(e) && (len(e.History) > 0 || known.Answer == admit.InFlight)
 	}
 	decision := d.settings.Admission.Merge(known, o, d.ledger.Checkpoint.Report.Counts.Pages())
 	switch {
@@ -65,14 +65,23 @@ func (d *door) merge(e *ledger.Entry, o *admit.Offer, now time.Time) *ledger.Ent
 	return e
 }
 
+// safeToRefetch leaves aside any Idempotency-Key, which would only bring the same answer again.
+func (d *door) safeToRefetch(e *ledger.Entry) bool {
+	return e.Method == "" || d.settings.Policy.Repeatable(e.Method)
+}
+
+func (d *door) referrer(e *ledger.Entry, page string) *admit.Referrer {
+	return d.settings.Admission.Referrer(e.Target(), page, &e.Provenance)
+}
+
 func (d *door) answer(e *ledger.Entry) admit.Answer {
 	switch {
 	case d.ledger.InFlight(e) || e.Hop != nil && !e.Finished():
 		return admit.InFlight
-	case e.HandedOver():
+	case e.HandedOver() && e.SameAs != 0:
 		return admit.HandedOver
-	case e.Cause.Reason == failure.RedirectedOutOfScope:
-		return admit.LeftScope
+	case e.HandedOver() || e.Cause.Reason == failure.RedirectedOutOfScope:
+		return admit.PassedOver
 	case e.State == v1alpha1.URLSucceeded || e.Finished() && (e.Kind == admit.External || failure.IsParse(e.Cause.Category)):
 		return admit.Answered
 	}
@@ -101,9 +110,9 @@ func (d *door) update(e *ledger.Entry, o *admit.Offer, decision *admit.Decision,
 	if !decision.Changed && !newRow {
 		return
 	}
-	// A page whose links were never stored can only offer them again by being read again.
-	lostLinks := decision.Depth < e.Depth && !e.HasLinks && e.State == v1alpha1.URLSucceeded && d.reached(v1alpha1.LimitMaxDepth)
-	refetch := (decision.Refetch || lostLinks && e.Kind != admit.External) && d.settings.Repeatable(e.Method, e.Headers)
+	// Format 1 stored no links, so such a page can only offer them again by being read again.
+	lostLinks := decision.Depth < e.Depth && !e.HasLinks && e.State == v1alpha1.URLSucceeded && d.ledger.Checkpoint.ForgotDeepLinks
+	refetch := (decision.Refetch || lostLinks && e.Kind != admit.External) && d.safeToRefetch(e)
 	wasOmitted := e.Omission != admit.NotOmitted
 	e.Provenance, e.Omission = decision.Provenance, decision.Omission
 	if e.Omission != admit.NotOmitted {
@@ -113,10 +122,12 @@ func (d *door) update(e *ledger.Entry, o *admit.Offer, decision *admit.Decision,
 	switch {
 	case !e.Finished() && !e.HasLinks && e.Next == 0 && e.Outside == "":
 		// Its answer will find it as it now is.
-	case !decision.Reoffer && newRow && d.unsettled.sources():
+	case decision.Reoffer:
+		d.stale.add(e)
+	case newRow && d.unsettled.sources():
 		e.Deferred = true
-	case (decision.Reoffer || newRow) && !e.Changed:
-		e.Changed, d.changed = true, append(d.changed, e.ID)
+	case newRow:
+		d.stale.addRow(e, o.Meta)
 	}
 	if refetch || wasOmitted {
 		// If it is in flight, that answer is no longer wanted.
@@ -129,7 +140,7 @@ func (d *door) update(e *ledger.Entry, o *admit.Offer, decision *admit.Decision,
 func (d *door) omit(e *ledger.Entry) {
 	d.ledger.Pages.Drop(e)
 	d.ledger.Rows.DropDeferred(e)
-	e.Hop, e.Changed, e.Deferred = nil, false, false
+	e.Hop, e.Stale, e.Deferred = nil, false, false
 	d.ledger.Finish(e, v1alpha1.URLSkipped, omissionCause(e.Omission))
 }
 
@@ -156,7 +167,7 @@ func (d *door) noteLimit(reason, field string, limit int64, example string) {
 
 // noteDepthLimit names a link that is still too deep, if there is one.
 func (d *door) noteDepthLimit() {
-	if !d.tooDeepChanged {
+	if !d.tooDeepChanged || d.ledger.Checkpoint.ForgotDeepLinks {
 		return
 	}
 	d.tooDeepChanged = false

@@ -31,7 +31,10 @@ type Intake struct {
 // New returns the intake of a ledger. Configure must follow.
 func New(l *ledger.Ledger, queue *schedule.Queue, writer *deliver.Writer, volume *deliver.Volume) *Intake {
 	u := &unsettled{ledger: l}
-	d := &door{ledger: l, queue: queue, unsettled: u, changed: l.IDs(ledger.Changed)}
+	d := &door{ledger: l, queue: queue, unsettled: u, stale: newStaleEntries(l.IDs(ledger.Stale))}
+	if l.Checkpoint.Commits == 0 {
+		l.Checkpoint.ForgotDeepLinks = d.reached(v1alpha1.LimitMaxDepth)
+	}
 	in := &Intake{door: d, links: &links{door: d}, recorder: &recorder{ledger: l, writer: writer, volume: volume, unsettled: u}}
 	in.chains = &chains{door: d, links: in.links}
 	in.Listing = &Listing{door: d, links: in.links, unsaved: map[*ledger.Entry]bool{}}
@@ -71,7 +74,7 @@ func (in *Intake) Accept(e *ledger.Entry, page *attempt.Parsed, under *settings.
 
 // FollowsRedirect reports whether an entry may go where it is redirected. Only a link is bound by its scope.
 func (in *Intake) FollowsRedirect(e *ledger.Entry, to weburl.URL, now time.Time) bool {
-	if e.Source != nil || !in.chains.referrer(e).LeavesScope(to) {
+	if e.Source != nil || !in.door.referrer(e, e.URL).LeavesScope(to) {
 		return true
 	}
 	// A link may turn out to be listed, so the target is offered for any kind of request.
@@ -82,28 +85,57 @@ func (in *Intake) FollowsRedirect(e *ledger.Entry, to weburl.URL, now time.Time)
 	return e.Kind != admit.Linked
 }
 
-// HasPage reports whether a plain GET of a URL is known to give a page that the crawl has.
-func (in *Intake) HasPage(url weburl.URL) bool {
+// pageAt returns the entry that has read the page which a plain GET of a URL gives, or nil.
+func (in *Intake) pageAt(url weburl.URL) *ledger.Entry {
 	id, _, known := in.door.ledger.Find(admit.LinkTo(url).Key)
 	if !known {
-		return false
+		return nil
 	}
 	e := in.door.ledger.Entry(id)
-	return e != nil && (e.Omission == admit.Duplicate ||
-		e.State == v1alpha1.URLSucceeded && e.Kind != admit.External && e.FinalURL == "" && len(e.Headers) == 0)
+	if e != nil && e.Omission == admit.Duplicate {
+		return in.door.ledger.Entry(e.SameAs)
+	}
+	if e == nil || e.State != v1alpha1.URLSucceeded || e.Kind == admit.External || e.FinalURL != "" {
+		return nil
+	}
+	return e
 }
 
-// HandOver offers the page at which an entry's redirects ended, unless the entry records that page itself. If the
-// page's own entry lacks an answer, and would send no other request, that is returned to take this one's.
-func (in *Intake) HandOver(e *ledger.Entry, page weburl.URL, now time.Time) (taker *ledger.Entry, handedOver bool) {
-	to := in.chains.handOver(e, page, now)
+func (in *Intake) handsOver(e *ledger.Entry, page weburl.URL) bool {
+	return page.String() != e.URL && e.Method == "" && e.Records == 0 && e.Source == nil && in.door.referrer(e, e.URL).HandsOver(page)
+}
+
+// Moved hands an entry over to the page that it has moved to for good, if the crawl has that page, and reports
+// whether it did.
+func (in *Intake) Moved(e *ledger.Entry, to weburl.URL, now time.Time) bool {
+	if !in.handsOver(e, to) {
+		return false
+	}
+	has := in.pageAt(to)
+	return has != nil && maps.Equal(has.Headers, e.Headers) && in.chains.handOver(e, to, now) != nil
+}
+
+// HandOver returns the entry that takes a page which e has read. That is e, unless redirects have led it to another
+// URL of the crawl. Then it is that URL's entry if this lacks an answer and would send no other request, or else nil.
+func (in *Intake) HandOver(e *ledger.Entry, page *attempt.Parsed, now time.Time) *ledger.Entry {
+	url := page.Request.URL
+	if !in.handsOver(e, url) {
+		return e
+	}
+	if has := in.pageAt(url); has != nil && has != e && has.Digest != page.Records.Digest {
+		// The site shows several pages at that URL, as a pager does that keeps its place in the session.
+		if e.Kind == admit.NextPage {
+			return e
+		}
+		defer func() { e.SameAs, e.Ahead = 0, 0 }()
+	}
+	to := in.chains.handOver(e, url, now)
 	if to == nil {
-		return nil, false
+		return e
 	}
-	sameRequest := (len(to.Headers) == 0 || maps.Equal(to.Headers, e.Headers)) &&
-		(e.Seed(e.Target()).Trusts(page) || !to.Seed(page).Trusts(page))
-	if to.State == v1alpha1.URLSucceeded || to.Omission != admit.NotOmitted || to.URL != page.String() || !sameRequest {
-		return nil, true
+	sameRequest := (len(to.Headers) == 0 || maps.Equal(to.Headers, e.Headers)) && (e.Seed(e.Target()).Trusts(url) || !to.Seed(url).Trusts(url))
+	if to.State == v1alpha1.URLSucceeded || to.Omission != admit.NotOmitted || to.URL != url.String() || !sameRequest {
+		return nil
 	}
-	return to, true
+	return to
 }

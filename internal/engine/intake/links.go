@@ -18,7 +18,7 @@ type links struct {
 // offer offers the links that were found on a page, and stores those that a shorter way to the page would affect.
 func (l *links) offer(from *ledger.Entry, found []admit.Link, now time.Time) {
 	own, rules := from.Target(), &l.door.settings.Admission
-	referrer := rules.Referrer(own, from.PageURL(), &from.Provenance)
+	referrer := l.door.referrer(from, from.PageURL())
 	canImprove := from.Depth > 0 || !from.Seed(own).Trusts(own)
 	if l.ids = l.ids[:0]; l.recent == nil {
 		l.recent = new(recentLinks)
@@ -46,10 +46,15 @@ func (l *links) offer(from *ledger.Entry, found []admit.Link, now time.Time) {
 // reoffer offers the stored links of a page whose provenance has changed.
 func (l *links) reoffer(from *ledger.Entry, now time.Time) {
 	l.offerOutside(from, now)
-	referrer := l.door.settings.Admission.Referrer(from.Target(), from.PageURL(), &from.Provenance)
+	referrer := l.door.referrer(from, from.PageURL())
 	var o admit.Offer
 	for _, id := range l.door.ledger.Pages.Links(from) {
-		if e := l.door.ledger.Entry(id); e != nil && referrer.Link(new(admit.LinkTo(e.Target())), &o) {
+		e := l.door.ledger.Entry(id)
+		if e == nil {
+			continue
+		}
+		// The job's patterns may have been edited since the page was read.
+		if link := admit.LinkTo(e.Target()); l.door.settings.Extract.Follows(link.URL) && referrer.Link(&link, &o) {
 			l.door.merge(e, &o, now)
 		}
 	}
@@ -59,7 +64,7 @@ func (l *links) reoffer(from *ledger.Entry, now time.Time) {
 func (l *links) offerOutside(from *ledger.Entry, now time.Time) {
 	url, err := weburl.Parse(from.Outside)
 	var o admit.Offer
-	if err == nil && l.door.settings.Admission.Referrer(from.Target(), from.URL, &from.Provenance).Link(new(admit.LinkTo(url)), &o) {
+	if err == nil && l.door.referrer(from, from.URL).Link(new(admit.LinkTo(url)), &o) {
 		l.door.offer(&o, now)
 	}
 }

@@ -37,7 +37,7 @@ func (li *Listing) Restart(listsDigest string, now time.Time) bool {
 	if state.Listing++; state.Listing > 1 {
 		state.Generation++
 	}
-	state.Sweeps = slices.DeleteFunc(state.Sweeps, dropsUnlisted)
+	state.Sweeps = slices.DeleteFunc(state.Sweeps, func(s ledger.Sweep) bool { return s.Kind == ledger.SweepUnlisted })
 	if len(s.Crawl.URLs) > 0 {
 		li.addSource(sourceEntry("spec.urls", source.Reading{Type: source.InlineURLs}), now)
 	}
@@ -47,8 +47,6 @@ func (li *Listing) Restart(listsDigest string, now time.Time) bool {
 	}
 	return true
 }
-
-func dropsUnlisted(s ledger.Sweep) bool { return s.Kind == ledger.SweepUnlisted }
 
 func describe(s *v1alpha1.Source) (name string, kind source.Type) {
 	switch {
@@ -165,13 +163,21 @@ func (li *Listing) Finish() {
 	}
 }
 
-// DropUnlisted removes a URL that has no records if an edit has removed its row, and reports whether it did.
+// DropUnlisted removes a URL that has no records if an edit has removed its row, and reports whether it did. One that
+// a page leads to stays, without its row.
 func (li *Listing) DropUnlisted(e *ledger.Entry) bool {
-	unlisted := li.door.ledger.Checkpoint.Unlisted(e)
-	if unlisted {
-		li.links.remove(e)
+	l := li.door.ledger
+	switch {
+	case !l.Checkpoint.Unlisted(e):
+		return false
+	case e.Reached:
+		l.Rows.Drop(e)
+		e.Unlist()
+		l.Save(e)
+		return false
 	}
-	return unlisted
+	li.links.remove(e)
+	return true
 }
 
 // HoldsRequests reports whether an edit's lists are being read, given whether any source is at work, and that will be
@@ -181,5 +187,5 @@ func (li *Listing) HoldsRequests(atWork func() bool) bool {
 	if s.Listing > 1 && s.OpenSources > 0 && atWork() {
 		return !slices.ContainsFunc(li.door.settings.Crawl.Sources, func(s v1alpha1.Source) bool { return s.ConfigMap == nil })
 	}
-	return slices.ContainsFunc(s.Sweeps, dropsUnlisted)
+	return s.Sweeping(ledger.SweepUnlisted)
 }

@@ -2,9 +2,9 @@ package intake
 
 import (
 	"bytes"
-	"slices"
 
 	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/admit"
 	"crawloperator.dev/operator/internal/engine/attempt"
 	"crawloperator.dev/operator/internal/engine/deliver"
 	"crawloperator.dev/operator/internal/engine/settings"
@@ -19,16 +19,25 @@ type recorder struct {
 	volume    *deliver.Volume
 	settings  *settings.Settings
 	unsettled *unsettled
+	// keptBytes counts the bytes of the lines that were kept for rows to come.
+	keptBytes int
 }
+
+// maxKeptBytes bounds those of pages with a single row. Chains seldom meet, and a page that lacks its lines then is
+// fetched again.
+const maxKeptBytes = 32 << 20
 
 // record takes the records of a page that has just been parsed under the given settings.
 func (r *recorder) record(e *ledger.Entry, made *attempt.Records, under *settings.Settings) {
 	state := &r.ledger.Checkpoint
-	e.Unmatched, e.ExtractEdits = made.Unmatched, state.ExtractEdits
+	e.Unmatched, e.Digest, e.ExtractEdits = made.Unmatched, made.Digest, state.ExtractEdits
 	if under.ExtractDigest != state.ExtractDigest {
 		e.ExtractEdits--
 	}
 	r.ledger.Rows.DropDeferred(e)
+	if e.Duplicate() && e.Records == 0 {
+		return
+	}
 	lines := made.Lines
 	if made.URL != e.URL {
 		lines = output.WithURL(nil, lines, e.URL)
@@ -52,18 +61,21 @@ func (r *recorder) write(e *ledger.Entry, lines []byte) {
 			return
 		}
 	}
-	r.writeFurtherRows(e, r.unrecordedRows(e), lines)
+	r.writeFurtherRows(e, r.ledger.Rows.Unrecorded(e, nil), lines)
 	switch {
 	case len(lines) == 0:
 	case !r.settings.Repeatable(e.Method, e.Headers):
 		r.ledger.Rows.KeepLines(e, lines, true)
-	case e.Meta != nil && r.unsettled.sources():
+	case e.Meta == nil:
+	case r.unsettled.sources(), e.Kind != admit.Listed && (e.MoreRows || r.keptBytes < maxKeptBytes) && r.mayGetRows(e):
 		r.ledger.Rows.KeepLines(e, lines, false)
+		r.keptBytes += len(lines)
 	}
 }
 
-func (r *recorder) unrecordedRows(e *ledger.Entry) []ledger.Row {
-	return slices.DeleteFunc(r.ledger.FurtherRows(e), func(row ledger.Row) bool { return row.Recorded })
+// mayGetRows reports whether any chain but a page's own could still reach it. The page and its next one count too.
+func (r *recorder) mayGetRows(e *ledger.Entry) bool {
+	return r.ledger.Sites.Get(e.Site()).Rows > min(int64(e.Next), 1)+1
 }
 
 func (r *recorder) writeFurtherRows(e *ledger.Entry, rows []ledger.Row, lines []byte) {
@@ -85,8 +97,8 @@ func (r *recorder) appendLines(e *ledger.Entry, lines []byte) int {
 }
 
 // catchUp writes the records that a page owes, or defers it again. It reports whether the page must be fetched again,
-// because its lines are no longer at hand, as for a row that an edit adds.
-func (r *recorder) catchUp(e *ledger.Entry) (refetch bool) {
+// because its lines are no longer at hand, as for a row that an edit adds. Unless rows is nil, only those can be owed.
+func (r *recorder) catchUp(e *ledger.Entry, rows []ledger.Row) (refetch bool) {
 	switch {
 	case e.State != v1alpha1.URLSucceeded:
 		r.ledger.Rows.DropDeferred(e)
@@ -98,8 +110,7 @@ func (r *recorder) catchUp(e *ledger.Entry) (refetch bool) {
 		r.volume.Take(int64(len(lines))) // If that fills the volume, these are the last.
 		r.write(e, lines)
 	case e.Records > 0:
-		rows := r.unrecordedRows(e)
-		if len(rows) == 0 {
+		if rows = r.ledger.Rows.Unrecorded(e, rows); len(rows) == 0 {
 			return false
 		}
 		lines := r.ledger.Rows.Lines(e)

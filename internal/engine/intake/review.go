@@ -3,7 +3,6 @@ package intake
 import (
 	"time"
 
-	"crawloperator.dev/operator/internal/engine/admit"
 	"crawloperator.dev/operator/internal/engine/store/ledger"
 )
 
@@ -23,12 +22,12 @@ type Review struct {
 	// passes are under way over the deferred entries, and next has those that the first pass has reached.
 	passes []*ledger.DeferredCursor
 	next   []ledger.ID
-	// sources is set while the sources are read, and keptLines until the rows that came late have their records.
-	sources, keptLines bool
+	// sourcesWereOpen is what the last step found, and dropLines is set while lines may be kept for rows to come.
+	sourcesWereOpen, dropLines bool
 }
 
 func newReview(d *door, l *links, c *chains, rec *recorder) *Review {
-	r := &Review{door: d, links: l, chains: c, recorder: rec, sources: true}
+	r := &Review{door: d, links: l, chains: c, recorder: rec, sourcesWereOpen: true}
 	// The last process may have died in a pass.
 	r.passOverAll()
 	return r
@@ -41,58 +40,75 @@ func (r *Review) passOverAll() {
 }
 
 // Busy reports whether Step has more to do.
-func (r *Review) Busy() bool { return len(r.door.changed)+len(r.next)+len(r.passes) > 0 }
+func (r *Review) Busy() bool { return len(r.door.stale.queue)+len(r.next)+len(r.passes) > 0 }
 
-// Step reviews some entries. Idle says that all of the crawl's unfinished work is waiting out a long delay.
-func (r *Review) Step(now time.Time, idle bool) {
+// Step reviews some entries.
+func (r *Review) Step(now time.Time, activity Activity) {
 	l, u := r.door.ledger, r.door.unsettled
-	if becameIdle := u.setIdle(idle); becameIdle || r.sources && !u.sources() {
+	waitsForLess := u.setActivity(activity)
+	if r.sourcesWereOpen && !u.sources() {
+		recheckLoops(l)
+		waitsForLess = true
+	}
+	if waitsForLess {
 		r.passOverAll()
 	}
-	r.keptLines, r.sources = r.keptLines || r.sources, u.sources()
-
-	for n, limit := 0, l.Uncommitted()+stepBytes; n < stepSize && r.Busy() && l.Uncommitted() < limit && !r.recorder.volume.Full(); n++ {
-		switch d := r.door; {
-		case len(d.changed) > 0:
-			id := d.changed[0]
-			d.changed = d.changed[1:]
-			r.review(id, now)
-		case len(r.next) > 0:
-			r.review(r.next[0], now)
-			r.next = r.next[1:]
-		default:
-			if r.next = l.Sites.NextDeferred(r.passes[0], stepSize); len(r.next) < stepSize {
-				r.passes = r.passes[1:]
-			}
+	limit := l.Uncommitted() + stepBytes
+	for n := 0; n < stepSize && r.Busy() && l.Uncommitted() < limit && !r.recorder.volume.Full(); n++ {
+		r.reviewNext(now)
+	}
+	// While the sources are read everything stays deferred, and a pass over all follows.
+	if settled := l.Sites.TakeSettled(); !u.sources() {
+		for _, site := range settled {
+			r.passes = append(r.passes, ledger.DeferredOf(site))
 		}
 	}
-	for _, site := range l.Sites.TakeSettled() {
-		r.passes = append(r.passes, ledger.DeferredOf(site))
-	}
-	if r.keptLines && l.Checkpoint.OpenSources == 0 && !r.Busy() {
+
+	rowsMayCome := l.Checkpoint.OpenSources+l.Checkpoint.UnsettledRows > 0
+	if r.dropLines = r.dropLines || r.sourcesWereOpen || rowsMayCome; r.dropLines && !rowsMayCome && !r.Busy() {
 		l.Rows.DropLines()
-		r.keptLines = false
+		r.dropLines, r.recorder.keptBytes = false, 0
+	}
+	r.sourcesWereOpen = u.sources()
+}
+
+func (r *Review) reviewNext(now time.Time) {
+	l := r.door.ledger
+	switch {
+	case len(r.door.stale.queue) > 0:
+		id, rows := r.door.stale.take()
+		if e := l.Entry(id); e != nil && e.Stale {
+			r.review(e, rows, now)
+		}
+	case len(r.next) > 0:
+		if e := l.Entry(r.next[0]); e != nil && e.Deferred {
+			r.review(e, nil, now)
+		}
+		r.next = r.next[1:]
+	default:
+		if r.next = l.Sites.NextDeferred(r.passes[0], stepSize); len(r.next) < stepSize {
+			r.passes = r.passes[1:]
+		}
 	}
 }
 
-// review brings an entry's successors and records in line with its provenance.
-func (r *Review) review(id ledger.ID, now time.Time) {
+// review brings an entry's successors and records in line with its provenance. newRows, if any, are all that has changed.
+func (r *Review) review(e *ledger.Entry, newRows []ledger.Row, now time.Time) {
 	l := r.door.ledger
-	e := l.Entry(id)
-	if e == nil || e.Omission != admit.NotOmitted {
-		return
-	}
 	l.Pin(e)
 	defer l.Unpin()
-	changed, results := e.Changed, e.Results
-	e.Changed, e.Deferred = false, false
-	if changed {
+	if e.Deferred {
+		newRows = nil
+	}
+	stale, results := e.Stale, e.Results
+	e.Stale, e.Deferred = false, false
+	if stale && newRows == nil {
 		r.links.reoffer(e, now)
 	}
-	r.chains.passOn(e, now)
-	if r.recorder.catchUp(e) {
+	r.chains.reoffer(e, newRows, now)
+	if r.recorder.catchUp(e, newRows) {
 		r.door.queue.Reopen(e, now)
-	} else if changed || e.Results != results {
+	} else if stale || e.Results != results {
 		l.Save(e)
 	}
 }

@@ -6,17 +6,31 @@ import (
 	"crawloperator.dev/operator/internal/engine/web/source"
 )
 
+// Activity is how much a crawl still sends.
+type Activity uint8
+
+// The activities.
+const (
+	// Sending crawls have requests in flight or due soon, or are held up or suspended.
+	Sending Activity = iota
+	// Idle ones only wait out long delays.
+	Idle
+	// Ended ones send no more, although work is left.
+	Ended
+)
+
 // unsettled finds the work that deferred records and rows wait for.
 type unsettled struct {
-	ledger *ledger.Ledger
-	// idle is set while all unfinished work is waiting out a long delay, and listsRead if none of that is a list.
-	idle, listsRead bool
+	ledger   *ledger.Ledger
+	activity Activity
+	// listsRead is set if an idle crawl's unfinished sources are all sitemaps.
+	listsRead bool
 }
 
-// setIdle reports whether the crawl has just become idle.
-func (u *unsettled) setIdle(idle bool) bool {
-	began := idle && !u.idle
-	if u.idle = idle; !began {
+// setActivity reports whether the crawl has just come to wait for less.
+func (u *unsettled) setActivity(to Activity) bool {
+	waitsForLess := to > u.activity
+	if u.activity = to; !waitsForLess {
 		return false
 	}
 	u.listsRead = true
@@ -27,18 +41,20 @@ func (u *unsettled) setIdle(idle bool) bool {
 	return true
 }
 
-// sources reports whether more rows may come. A sitemap has no meta, so one that keeps failing is not waited for.
+// sources reports whether more rows may come, or are yet to be marked. A sitemap has no meta, so one that keeps
+// failing is not waited for.
 func (u *unsettled) sources() bool {
-	return u.ledger.Checkpoint.OpenSources > 0 && !(u.idle && u.listsRead)
+	state := &u.ledger.Checkpoint
+	return u.activity != Ended && state.OpenSources > 0 && (u.activity == Sending || !u.listsRead) || state.Sweeping(ledger.SweepMark)
 }
 
 // defers reports whether a page's first records must wait.
 func (u *unsettled) defers(e *ledger.Entry) bool {
-	if e.Kind == admit.Listed {
+	if e.Kind == admit.Listed || u.activity == Ended {
 		return false
 	}
 	site := u.ledger.Sites.Get(e.Site())
 	return admit.Defers(&e.Provenance, e.Next != 0 || e.Kind == admit.NextPage, admit.Unsettled{
-		Sources: u.sources(), Redirects: site.Redirects, Rows: site.Rows, Idle: u.idle,
+		Sources: u.sources(), Rows: site.Rows > 0, Soon: site.Soon > 0 && u.activity == Sending,
 	})
 }

@@ -41,6 +41,7 @@ func (r *Reviser) Apply(s *settings.Settings) {
 		r.startReparse()
 	}
 	state.ExtractDigest = s.ExtractDigest
+	r.startMarking()
 	for _, redrive := range s.Redrives {
 		if !slices.Contains(state.Redrives, redrive.ID) {
 			state.Generation++
@@ -48,6 +49,15 @@ func (r *Reviser) Apply(s *settings.Settings) {
 			state.Sweeps = append(state.Sweeps, ledger.Sweep{Kind: ledger.SweepRedrive, Over: ledger.DeadLetters, Redrive: &redrive})
 		}
 	}
+}
+
+// startMarking has the URLs that were listed before the job followed links or paginated marked as later ones are.
+func (r *Reviser) startMarking() {
+	state, follow, paginate := &r.ledger.Checkpoint, r.settings.Crawl.Follow != nil, r.settings.Crawl.Paginate != nil
+	if counts := &state.Report.Counts; counts.Done() < counts.Total && (follow && !state.MarkedFollow || paginate && !state.MarkedPaginate) {
+		state.Sweeps = append(state.Sweeps, ledger.Sweep{Kind: ledger.SweepMark})
+	}
+	state.MarkedFollow, state.MarkedPaginate = follow, paginate
 }
 
 // startReparse starts the search for pages that new extraction rules may get records from.
@@ -89,6 +99,8 @@ func (r *Reviser) Step(now time.Time) bool {
 	for _, e := range step {
 		if s.Next = e.ID + 1; !r.ledger.Taken(e.ID) {
 			r.visit(s, e, now)
+		} else if s.Kind == ledger.SweepMark {
+			r.visit(s, r.ledger.Entry(e.ID), now)
 		}
 	}
 	if len(step) < stepSize {
@@ -108,6 +120,11 @@ func (r *Reviser) visit(s *ledger.Sweep, e *ledger.Entry, now time.Time) {
 	case ledger.SweepUnlisted:
 		if e.Method == admit.BadLine || !e.Finished() {
 			r.listing.DropUnlisted(e)
+		}
+	case ledger.SweepMark:
+		if !e.Finished() && e.Source == nil {
+			r.settings.Admission.MarkUnsettled(&e.Provenance)
+			r.ledger.Save(e)
 		}
 	case ledger.SweepDeadline:
 		if !e.Finished() && r.settings.PastDeadline(now) {

@@ -62,8 +62,15 @@ func (s *Scheduler) Configure(to *settings.Settings, now time.Time) {
 }
 
 // Next takes one step towards a turn, and reports false if nothing is due. A step that wakes a host, or ends URLs
-// without a request, gives no turn. A turn must be started, or its entry finished or removed.
-func (s *Scheduler) Next(now time.Time) (t *Turn, due bool) {
+// without a request, gives no turn. A turn must be started, or its entry finished or removed. With onlyLocal it
+// gives only work that sends nothing to a site.
+func (s *Scheduler) Next(now time.Time, onlyLocal bool) (t *Turn, due bool) {
+	if onlyLocal {
+		if !s.HasLocalWork() {
+			return nil, false
+		}
+		return s.take(frontier.Turn{Host: &s.ledger.Hosts.Get(localHost).Host, Queue: frontier.Ready}), true
+	}
 	s.active.placeTouched(now)
 	if len(s.active.since) < int(s.settings.Concurrency) && s.active.wakeOne(now) {
 		return nil, true
@@ -74,15 +81,7 @@ func (s *Scheduler) Next(now time.Time) (t *Turn, due bool) {
 	return nil, s.active.wakeOne(now)
 }
 
-// NextLocal is Next for only the work that sends nothing to a site.
-func (s *Scheduler) NextLocal(time.Time) (t *Turn, due bool) {
-	if !s.HasLocalWork() {
-		return nil, false
-	}
-	return s.take(frontier.Turn{Host: &s.ledger.Hosts.Get(localHost).Host, Queue: frontier.Ready}), true
-}
-
-// HasLocalWork reports whether NextLocal has a turn.
+// HasLocalWork reports whether any work is due that sends nothing to a site.
 func (s *Scheduler) HasLocalWork() bool { return s.ledger.Hosts.Get(localHost).Backlog.Ready > 0 }
 
 func (s *Scheduler) take(turn frontier.Turn) *Turn {

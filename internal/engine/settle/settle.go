@@ -54,8 +54,7 @@ func (s *Settler) Settle(t *schedule.Turn, outcome attempt.Outcome, now time.Tim
 		s.Failures.OutcomeUnknown(e, now)
 		return nil
 	case r.Interrupted, !t.Unrepeatable && !s.volume.Take(outcome.Size()):
-		s.scheduler.Release(t, now)
-		s.scheduler.Queue.PutBack(e, now)
+		s.Unsent(t, now)
 		return nil
 	}
 	s.ledger.Pin(e)
@@ -71,6 +70,14 @@ func (s *Settler) Settle(t *schedule.Turn, outcome attempt.Outcome, now time.Tim
 		s.reparsed(t, o, now)
 	}
 	return nil
+}
+
+// Unsent ends a turn whose attempt does not count, and puts its entry back.
+func (s *Settler) Unsent(t *schedule.Turn, now time.Time) {
+	s.scheduler.Release(t, now)
+	if t.Entry != nil && s.ledger.InFlight(t.Entry) {
+		s.scheduler.Queue.PutBack(t.Entry, now)
+	}
 }
 
 // maxRobotsRefusals is how many further exits are tried before a 403 for a robots.txt is believed.
@@ -182,11 +189,9 @@ func (s *Settler) hop(e *ledger.Entry, r *attempt.Result, now time.Time) {
 	to, reason := r.Redirect.Target(), ""
 	if !s.intake.FollowsRedirect(e, to, now) {
 		reason = failure.RedirectedOutOfScope
-	} else if redirect.Permanent(r.Status()) && s.intake.HasPage(to) {
+	} else if redirect.Permanent(r.Status()) && s.intake.Moved(e, to, now) {
 		// A temporary redirect may only be a detour for a cookie, so that is followed to its end.
-		if _, handedOver := s.intake.HandOver(e, to, now); handedOver {
-			reason = failure.AlreadyRecorded
-		}
+		reason = failure.AlreadyRecorded
 	}
 	if reason != "" {
 		noteAttempt(s.ledger, e, attemptOf(r))
@@ -200,13 +205,13 @@ func (s *Settler) hop(e *ledger.Entry, r *attempt.Result, now time.Time) {
 // succeed gives a page to the entry that records it: the turn's own, or that of the URL which it was redirected to.
 func (s *Settler) succeed(t *schedule.Turn, page *attempt.Parsed, now time.Time) {
 	e, url := t.Entry, page.Request.URL
-	if taker, handedOver := s.intake.HandOver(e, url, now); handedOver {
+	if target := s.intake.HandOver(e, page, now); target != e {
 		s.finish(e, v1alpha1.URLSkipped, failure.AlreadyRecorded, url)
-		if taker == nil {
+		if target == nil {
 			return
 		}
-		taker.History = append(taker.History, e.History[len(e.History)-1])
-		e = taker
+		target.History = append(target.History, e.History[len(e.History)-1])
+		e = target
 		s.ledger.Pin(e)
 		defer s.ledger.Unpin()
 	}

@@ -57,6 +57,15 @@ func EarlierRecords(c api.Counts) string {
 		Count(c.RecordsBeforeEdit, "record"))
 }
 
+// DeferredRecords tells of the pages whose records are not written yet, if there are any.
+func DeferredRecords(pages int64) string {
+	if pages == 0 {
+		return ""
+	}
+	return fmt.Sprintf("The records of %s are not in the results yet: they wait for the lists, and for their sites' listed URLs and pagination.",
+		Count(pages, "page"))
+}
+
 func failed(reason, format string, args ...any) Verdict {
 	return Verdict{Failed: true, Reason: reason, Message: fmt.Sprintf(format, args...)}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	api "crawloperator.dev/operator/api/v1alpha1"
@@ -103,11 +104,25 @@ type runner struct {
 
 func (r *runner) crawl(ctx context.Context, volume *serve.Volume) (job *api.CrawlJob, err error) {
 	plan := r.state.plan(r.clock)
+	runs, err := volume.Runs()
+	if err != nil {
+		return nil, err
+	}
+	if r.state.Opened == plan.Run && !slices.Contains(runs, plan.Run) {
+		return nil, InputError{fmt.Errorf("%s is gone, so that run cannot go on; restore it, or start a new run with --fresh",
+			crawl.RunDir(string(r.folder), plan.Run))}
+	}
 	engine, err := volume.Open(crawl.Options{Local: true, Limit: r.Limit, Logger: slog.New(slog.DiscardHandler)}, plan)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, engine.Close()) }()
+	if r.state.Opened != plan.Run {
+		r.state.Opened = plan.Run
+		if err := r.folder.save(r.state); err != nil {
+			return nil, err
+		}
+	}
 	engine.Start()
 	if err := errors.Join(r.follow(ctx, engine), engine.Stop()); err != nil {
 		return nil, err

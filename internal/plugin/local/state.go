@@ -25,6 +25,8 @@ type State struct {
 	Policy api.RetryPolicySpec `json:"policy"`
 	// Run is the number of the current run.
 	Run int32 `json:"run"`
+	// Opened is the last run whose folder was made. If that is gone, starting over would repeat its POSTs.
+	Opened int32 `json:"opened,omitempty"`
 	// RunIDs and RedriveIDs have fired, and never fire again.
 	RunIDs     run.SeenIDs `json:"runIDs,omitempty"`
 	RedriveIDs run.SeenIDs `json:"redriveIDs,omitempty"`

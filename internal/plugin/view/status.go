@@ -33,8 +33,10 @@ func statusLines(job *api.CrawlJob, target status.Target, now time.Time, width i
 	for _, note := range notes(job) {
 		lines = append(lines, wrap(note, width)...)
 	}
-	if note := status.EarlierRecords(s.Counts); note != "" {
-		lines = append(lines, wrap(note, width)...)
+	for _, note := range []string{status.EarlierRecords(s.Counts), status.DeferredRecords(s.Counts.Deferred)} {
+		if note != "" {
+			lines = append(lines, wrap(note, width)...)
+		}
 	}
 	for _, section := range [][]string{
 		errorChart(s, barWidth), troubledHosts(s.Hosts, now), deadLetters(s, target, width), advice(s, width),

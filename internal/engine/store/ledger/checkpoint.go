@@ -32,6 +32,14 @@ type Checkpoint struct {
 	Deferred      int64 `json:"deferred,omitempty"`
 	DeferredBytes int64 `json:"deferredBytes,omitempty"`
 
+	// UnsettledRows sums up the sites' Rows.
+	UnsettledRows int64 `json:"unsettledRows,omitempty"`
+	// MarkedFollow and MarkedPaginate are set once the entries have the marks that those parts of a job call for.
+	MarkedFollow   bool `json:"markedFollow,omitempty"`
+	MarkedPaginate bool `json:"markedPaginate,omitempty"`
+	// ForgotDeepLinks is set if links were too deep while the run had format 1, which kept no entries for them.
+	ForgotDeepLinks bool `json:"forgotDeepLinks,omitempty"`
+
 	LastHost   uint32 `json:"lastHost,omitempty"`
 	LastSource ID     `json:"lastSource,omitempty"`
 
@@ -62,6 +70,11 @@ type Checkpoint struct {
 // Unfinished counts the URLs and sources that have no outcome yet.
 func (c *Checkpoint) Unfinished() int64 {
 	return c.Report.Counts.Pending + c.Report.Counts.Retrying + c.OpenSources
+}
+
+// Sweeping reports whether a sweep of that kind is under way or waiting.
+func (c *Checkpoint) Sweeping(kind SweepKind) bool {
+	return slices.ContainsFunc(c.Sweeps, func(s Sweep) bool { return s.Kind == kind })
 }
 
 // Unlisted reports whether an edit has removed the row of a URL that has no records.
@@ -101,6 +114,7 @@ const (
 	SweepReparse  SweepKind = "reparse"
 	SweepUnlisted SweepKind = "unlisted"
 	SweepDeadline SweepKind = "deadline"
+	SweepMark     SweepKind = "mark"
 )
 
 // Sweep is a pass over many entries, which goes on in steps between other work and across restarts.

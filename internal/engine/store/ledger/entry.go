@@ -69,12 +69,14 @@ type Successors struct {
 	SameAs ID `cbor:"38,keyasint,omitempty"`
 	// Loops is set if those lead back to this entry.
 	Loops bool `cbor:"28,keyasint,omitempty"`
+	// Ahead is a later page of the chain: the last that was known when this one was found to lead there.
+	Ahead ID `cbor:"45,keyasint,omitempty"`
 	// Outside is the first URL out of scope that the request was redirected to, if such URLs are checked.
 	Outside string `cbor:"44,keyasint,omitempty"`
 	// HasLinks is set once Pages has the links that could need another offer.
 	HasLinks bool `cbor:"39,keyasint,omitempty"`
-	// Changed is set while the successors and the records have yet to follow a change of the provenance.
-	Changed bool `cbor:"40,keyasint,omitempty"`
+	// Stale is set while the successors and the records have yet to follow a change of the provenance.
+	Stale bool `cbor:"40,keyasint,omitempty"`
 }
 
 // Results is what has been made of a page.
@@ -82,6 +84,8 @@ type Results struct {
 	// Records is how many records the results have of the page, for each of its rows.
 	Records   int  `cbor:"23,keyasint,omitempty"`
 	Unmatched bool `cbor:"24,keyasint,omitempty"`
+	// Digest is that of its attempt.Records.
+	Digest uint32 `cbor:"46,keyasint,omitempty"`
 	// MoreRows is set when further rows, with other meta, repeat this request.
 	MoreRows bool `cbor:"25,keyasint,omitempty"`
 	// KeptBytes is the stored size of the body that is kept for parsing again.

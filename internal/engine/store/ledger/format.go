@@ -20,12 +20,13 @@ const FormatVersion = 2
 // ErrNewerFormat is the error of opening a ledger of a later version.
 var ErrNewerFormat = errors.New("the ledger was written by a newer release")
 
-// readFormat returns fs.ErrNotExist only for a folder that holds no run. One that has results but has lost the file is
-// read as the first version, which every later one extends.
+// readFormat returns fs.ErrNotExist only for a folder that holds no run. One that has commits or results but has lost
+// the version is read as the first, which every later one extends.
 func readFormat(dir string) (int, error) {
 	text, err := os.ReadFile(filepath.Join(dir, "format"))
-	if errors.Is(err, fs.ErrNotExist) {
-		if found, err := output.FindEnds(dir); err != nil || found != (output.Ends{}) {
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(text) == 0 {
+		_, noCommits := os.Stat(filepath.Join(dir, lastCommitFile))
+		if found, err := output.FindEnds(dir); err != nil || found != (output.Ends{}) || noCommits == nil {
 			return 1, err
 		}
 	}
@@ -34,7 +35,7 @@ func readFormat(dir string) (int, error) {
 	}
 	version, err := strconv.Atoi(strings.TrimSpace(string(text)))
 	if err != nil {
-		return 0, fmt.Errorf("the ledger's format file in %s is damaged: %w", dir, err)
+		return 0, fmt.Errorf("%s should hold a version number, but has %.20q; restore it from a copy", filepath.Join(dir, "format"), text)
 	}
 	if version > FormatVersion {
 		return 0, fmt.Errorf("%w: %s has format %d and this release reads up to %d; upgrade to open it",

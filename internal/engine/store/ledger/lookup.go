@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"iter"
+	"slices"
 
 	"crawloperator.dev/operator/internal/engine/admit"
 )
@@ -27,8 +28,8 @@ func (v *View) Entries(class Class, from ID) iter.Seq[*Entry] {
 		return v.entries(idKey(entryKey, from), after([]byte{entryKey}))
 	}
 	return func(yield func(*Entry) bool) {
-		for key := range v.scan(classKeyOf(class, from), []byte{classKey, byte(class) + 1}) {
-			if e := v.Entry(lastID(key)); e != nil && !yield(e) {
+		for id := range v.idsFrom(class, from) {
+			if e := v.Entry(id); e != nil && !yield(e) {
 				return
 			}
 		}
@@ -77,9 +78,15 @@ func notOmitted(entries iter.Seq[*Entry]) iter.Seq[*Entry] {
 
 // IDs returns those of the entries in a class other than All.
 func (v *View) IDs(class Class) []ID {
-	var ids []ID
-	for key := range v.scan(classKeyOf(class, 0), []byte{classKey, byte(class) + 1}) {
-		ids = append(ids, lastID(key))
+	return slices.Collect(v.idsFrom(class, 0))
+}
+
+func (v *View) idsFrom(class Class, from ID) iter.Seq[ID] {
+	return func(yield func(ID) bool) {
+		for key := range v.scan(classKeyOf(class, from), []byte{classKey, byte(class) + 1}) {
+			if !yield(lastID(key)) {
+				return
+			}
+		}
 	}
-	return ids
 }

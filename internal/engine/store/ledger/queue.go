@@ -53,10 +53,14 @@ func (l *Ledger) Reclaim(id ID) *Entry {
 	return e
 }
 
+// maxSearch bounds the search for a fresh entry near a position. After that the first one will do.
+const maxSearch = 256
+
 // fresh passes over the entries that have left the queue out of turn.
 func (l *Ledger) fresh(h *Host, position float64) *Entry {
 	waiting := func(e *Entry) bool { return e != nil && e.Place.Queue == frontier.Fresh }
-	for n := h.Head + uint32(position*float64(h.Tail-h.Head-1)); n > h.Head && l.err == nil; n-- {
+	start := h.Head + uint32(position*float64(h.Tail-h.Head-1))
+	for n := start; n > h.Head && start-n < maxSearch && l.err == nil; n-- {
 		if e := l.Entry(h.id(n)); waiting(e) {
 			return e
 		}

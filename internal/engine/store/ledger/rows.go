@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"bytes"
+	"slices"
 
 	"crawloperator.dev/operator/internal/engine/admit"
 )
@@ -49,6 +50,20 @@ func (v *View) FurtherRows(e *Entry) []Row {
 		rows = append(rows, *decode[Row](v, value))
 	}
 	return rows
+}
+
+// Unrecorded returns those of some further rows, or with nil of all, that have no records yet.
+func (r Rows) Unrecorded(e *Entry, among []Row) []Row {
+	var rows []Row
+	if among == nil {
+		rows = r.batch.FurtherRows(e)
+	}
+	for _, row := range among {
+		if stored := load[Row](&r.batch.View, rowKeyOf(e, row.Meta)); stored != nil {
+			rows = append(rows, *stored)
+		}
+	}
+	return slices.DeleteFunc(rows, func(row Row) bool { return row.Recorded })
 }
 
 // Drop forgets the further rows of an entry that has no records.

@@ -3,15 +3,16 @@ package ledger
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 	"strings"
 )
 
 // Site counts a site's deferred entries, and the entries that they wait for.
 type Site struct {
-	// Redirects and Rows are those of admit.Unsettled.
-	Redirects int64 `cbor:"1,keyasint,omitempty"`
-	Rows      int64 `cbor:"2,keyasint,omitempty"`
-	Deferred  int64 `cbor:"3,keyasint,omitempty"`
+	// Soon and Rows count the entries behind those of admit.Unsettled.
+	Soon     int64 `cbor:"1,keyasint,omitempty"`
+	Rows     int64 `cbor:"2,keyasint,omitempty"`
+	Deferred int64 `cbor:"3,keyasint,omitempty"`
 }
 
 // Sites keeps each Site, and an index of the deferred entries by site.
@@ -43,19 +44,19 @@ func (s *Sites) count(name string, id ID, was, now Site) {
 		site = new(s.Get(name))
 		s.changed[strings.Clone(name)] = site
 	}
-	waited := site.Redirects+site.Rows > 0
-	site.Redirects += now.Redirects - was.Redirects
+	site.Soon += now.Soon - was.Soon
 	site.Rows += now.Rows - was.Rows
+	s.batch.Checkpoint.UnsettledRows += now.Rows - was.Rows
 	site.Deferred += now.Deferred - was.Deferred
 	if was.Deferred != now.Deferred {
 		s.batch.mark(binary.BigEndian.AppendUint64(deferredPrefix(name), uint64(id)), now.Deferred > 0)
 	}
-	if waited && site.Redirects+site.Rows == 0 && site.Deferred > 0 {
+	if site.Deferred > 0 && site.Soon == 0 && (was.Soon > 0 || was.Rows > 0 && site.Rows == 0) && !slices.Contains(s.settled, name) {
 		s.settled = append(s.settled, name)
 	}
 }
 
-// TakeSettled returns the sites whose deferred entries have had nothing left to wait for since it was last called.
+// TakeSettled returns the sites whose deferred entries have come to have less to wait for since it was last called.
 func (s *Sites) TakeSettled() []string {
 	settled := s.settled
 	s.settled = nil

@@ -158,6 +158,10 @@ func (s *Store) flush() (flushed bool, err error) {
 	if _, err := os.Stat(filepath.Join(s.dir, storeFolder)); err != nil {
 		return false, err
 	}
+	// Without that file, empty logs would pass for damage.
+	if _, err := os.Stat(filepath.Join(s.dir, lastCommitFile)); err != nil {
+		return false, nil //nolint:nilerr // The logs still have everything.
+	}
 	done, err := s.db.AsyncFlush()
 	if err != nil {
 		return false, err

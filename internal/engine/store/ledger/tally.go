@@ -23,8 +23,8 @@ const (
 	BrokenChains
 	// TooDeep entries are omitted for follow.maxDepth.
 	TooDeep
-	// Changed entries have Successors.Changed set.
-	Changed
+	// Stale entries have Successors.Stale set.
+	Stale
 )
 
 // tally is what an entry adds to the counts and indexes. They change only by the difference between two tallies,
@@ -38,8 +38,8 @@ type tally struct {
 	site       Site
 	seedOrigin string
 
-	source, unmatched, broken, expired, handedOver, changed bool
-	keptBytes, deferredBytes                                int64
+	source, unmatched, broken, expired, handedOver, stale bool
+	keptBytes, deferredBytes                              int64
 }
 
 func (e *Entry) tally() tally {
@@ -51,7 +51,7 @@ func (e *Entry) tally() tally {
 	}
 	t := tally{
 		state: e.State, category: e.Cause.Category, site: e.siteTally(), seedOrigin: e.SeedOrigin, source: e.Source != nil,
-		unmatched: e.Unmatched && e.State == v1alpha1.URLSucceeded, handedOver: e.SameAs != 0 && e.HandedOver(), changed: e.Changed,
+		unmatched: e.Unmatched && e.State == v1alpha1.URLSucceeded, handedOver: e.SameAs != 0 && e.HandedOver(), stale: e.Stale,
 		keptBytes: e.KeptBytes, deferredBytes: e.DeferredBytes,
 	}
 	switch {
@@ -69,12 +69,12 @@ func (e *Entry) tally() tally {
 
 func (e *Entry) siteTally() Site {
 	var s Site
-	if e.MayRedirectToLink && !e.Finished() {
-		s.Redirects = 1
-	}
 	// It stays unsettled until it has passed its rows on.
-	if e.CarriesRow && (!e.Finished() || e.Changed || e.Deferred && (e.Meta != nil || e.MoreRows)) {
+	if e.CarriesRow && (!e.Finished() || e.Stale || e.Deferred && (e.Meta != nil || e.MoreRows)) {
 		s.Rows = 1
+	}
+	if (s.Rows > 0 || e.MayRedirectToLink && !e.Finished()) && e.Budget.Round == 0 {
+		s.Soon = 1
 	}
 	if e.Deferred {
 		s.Deferred = 1
@@ -108,8 +108,8 @@ func (l *Ledger) recount(e *Entry, now tally) {
 	if was.broken != now.broken {
 		l.mark(classKeyOf(BrokenChains, e.ID), now.broken)
 	}
-	if was.changed != now.changed {
-		l.mark(classKeyOf(Changed, e.ID), now.changed)
+	if was.stale != now.stale {
+		l.mark(classKeyOf(Stale, e.ID), now.stale)
 	}
 	if was.seedOrigin != now.seedOrigin && was.site != (Site{}) {
 		l.Sites.count(e.siteOf(was.seedOrigin), e.ID, was.site, Site{})
@@ -142,6 +142,7 @@ func (c *Checkpoint) count(t *tally, n int64) {
 	}
 	counts := &c.Report.Counts
 	add(&counts.Total, t.state != "")
+	add(&counts.Deferred, t.deferredBytes > 0)
 	add(&counts.Redirected, t.handedOver)
 	add(&counts.Unmatched, t.unmatched)
 	add(&counts.Pending, t.state == v1alpha1.URLPending)

@@ -85,18 +85,20 @@ func (r *logReader) readSegment(ctx context.Context, at Position) error {
 			return err
 		}
 		chunk, consumed, err := r.nextChunk(members, end-at.Offset)
+		if at.Offset += consumed; consumed > 0 {
+			if err := r.emit(chunk, at.cursor()); err != nil {
+				return err
+			}
+		}
 		if err != nil {
 			return fmt.Errorf("reading %s after byte %d: %w", filepath.Base(path), at.Offset, err)
-		}
-		at.Offset += consumed
-		if err := r.emit(chunk, at.cursor()); err != nil {
-			return err
 		}
 	}
 	return nil
 }
 
-// nextChunk reads whole members, so each one's checksum is verified before any of it is emitted.
+// nextChunk reads whole members, so each one's checksum is verified before any of it is emitted. With an error
+// it returns the members before the bad one.
 func (r *logReader) nextChunk(members *bufio.Reader, left int64) (chunk []byte, consumed int64, err error) {
 	r.plain.Reset()
 	var sink io.Writer = &r.plain
@@ -104,8 +106,10 @@ func (r *logReader) nextChunk(members *bufio.Reader, left int64) (chunk []byte, 
 		sink = io.Discard
 	}
 	for consumed < min(left, chunkSize) && r.plain.Len() < chunkSize {
-		if err := r.unpackMember(sink, members); err != nil {
-			return nil, 0, err
+		whole := r.plain.Len()
+		if err = r.unpackMember(sink, members); err != nil {
+			r.plain.Truncate(whole)
+			break
 		}
 		consumed = int64(r.raw.Len() - members.Buffered())
 	}
@@ -113,7 +117,7 @@ func (r *logReader) nextChunk(members *bufio.Reader, left int64) (chunk []byte, 
 	if r.kind == Records {
 		chunk = r.plain.Bytes()
 	}
-	return chunk, consumed, nil
+	return chunk, consumed, err
 }
 
 func (r *logReader) unpackMember(sink io.Writer, members *bufio.Reader) error {

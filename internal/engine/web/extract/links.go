@@ -66,10 +66,17 @@ func (f *follow) resolve(references []string, base, self weburl.URL) []weburl.UR
 			continue
 		}
 		seen[u] = true
-		matches := func(pattern *regexp.Regexp) bool { return matchesURL(pattern, u.String()) }
-		if (len(f.include) == 0 || slices.ContainsFunc(f.include, matches)) && !slices.ContainsFunc(f.exclude, matches) {
+		if f.allows(u) {
 			links = append(links, u)
 		}
 	}
 	return links
+}
+
+// Follows reports whether follow.include and follow.exclude let a link through.
+func (r *Rules) Follows(u weburl.URL) bool { return r.follow != nil && r.follow.allows(u) }
+
+func (f *follow) allows(u weburl.URL) bool {
+	matches := func(pattern *regexp.Regexp) bool { return matchesURL(pattern, u.String()) }
+	return (len(f.include) == 0 || slices.ContainsFunc(f.include, matches)) && !slices.ContainsFunc(f.exclude, matches)
 }
