@@ -53,3 +53,8 @@ func (f *Frontier) endRound(host *Host, now time.Time) bool {
 	}
 	return true
 }
+
+// nextProbe is when to probe again, now that a probe of a host has failed.
+func (f *Frontier) nextProbe(host *Host, now time.Time) time.Time {
+	return now.Add(probeGap(now.Sub(host.Health.Breaker.OpenSince)))
+}

@@ -104,7 +104,7 @@ func (f *Frontier) failed(t *Turn, r *Result, now time.Time) Blame {
 		blame.Uncharged = "the host's breaker is open"
 		if current {
 			h.Breaker.Probes++
-			h.Breaker.NextProbe = now.Add(probeGap(now.Sub(h.Breaker.OpenSince)))
+			h.Breaker.NextProbe = f.nextProbe(host, now)
 			blame.Refunds = h.Breaker.takeStreak()
 		}
 	case limited && !current:
