@@ -15,6 +15,7 @@ import (
 	"crawloperator.dev/operator/internal/engine/settings"
 	"crawloperator.dev/operator/internal/engine/web/extract"
 	"crawloperator.dev/operator/internal/engine/web/fetch"
+	"crawloperator.dev/operator/internal/engine/web/ratelimit"
 	"crawloperator.dev/operator/internal/engine/web/redirect"
 )
 
@@ -141,7 +142,7 @@ func (r *Result) received(ctx context.Context, response *fetch.Response, f *fail
 	a := &retry.Attempt{URL: r.Request.URL, Method: r.Request.Method, Status: response.Status, Header: response.Header}
 	r.Refused = a.Refused() || f != nil && f.Unsent
 	if response.Status != 0 {
-		r.RetryAfter = retry.RetryAfter(response.Header, now)
+		r.RetryAfter = ratelimit.RetryAfter(response.Header, now)
 	}
 	if first := r.Request.UnresolvedAt; f != nil && f.Reason == failure.NoSuchHost && !first.IsZero() && r.Began.Sub(first) > secondLookup {
 		again := *f

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"time"
 
 	"sigs.k8s.io/yaml"
 
@@ -103,28 +102,6 @@ func TestBadRulesNameTheirField(t *testing.T) {
 	} {
 		if _, err := compile("classify: [{category: Server, " + rule + "}]"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", rule, err, want)
-		}
-	}
-}
-
-func TestRetryAfter(t *testing.T) {
-	now := time.Date(2027, 1, 2, 12, 0, 0, 0, time.UTC)
-	const century = 100 * 365 * 24 * time.Hour
-	for _, c := range []struct {
-		value, date string
-		want        time.Duration
-	}{
-		{value: "120", want: 2 * time.Minute},
-		{value: " 0.5 ", want: time.Second},
-		{value: "Sat, 02 Jan 2027 12:01:00 GMT", want: time.Minute},
-		{value: "Sat, 02 Jan 2027 09:00:30 GMT", date: "Sat, 02 Jan 2027 09:00:00 GMT", want: 30 * time.Second},
-		{value: "Sat, 02 Jan 2027 11:00:00 GMT"},
-		{value: "Fri, 31 Dec 9999 23:59:59 GMT", want: century},
-		{value: strings.Repeat("9", 400), want: century},
-		{value: "0"}, {value: "-5"}, {value: "soon"}, {value: "NaN"}, {value: "1e3"}, {value: ""},
-	} {
-		if got := retry.RetryAfter(http.Header{"Retry-After": {c.value}, "Date": {c.date}}, now); got != c.want {
-			t.Errorf("%.40q: got %s, want %s", c.value, got, c.want)
 		}
 	}
 }
