@@ -37,6 +37,11 @@ type Crawl struct {
 	// seconds.
 	// +optional
 	Politeness Politeness `json:"politeness,omitzero"`
+	// Hosts gives some hosts their own limits and headers. Of up to 256 entries,
+	// the first that matches a request's host applies. An edit takes effect
+	// within seconds.
+	// +kubebuilder:validation:MaxItems=256
+	Hosts []HostSettings `json:"hosts,omitempty"`
 	// Credentials are up to 32 Secrets, each sent only to the origins that it
 	// lists. A changed value is picked up with no restart; naming another Secret
 	// replaces the pods.

@@ -56,3 +56,9 @@ func (c *Crawl) setCrawlDefaults() {
 		c.Proxies.Rotation = cmp.Or(c.Proxies.Rotation, RotatePool)
 	}
 }
+
+// SiteConcurrency is ConcurrencyPerSite, or its default, for a host whose own limit is perHost. That default depends on
+// the host, so WithDefaults leaves the field alone.
+func (p *Politeness) SiteConcurrency(perHost int32) int32 {
+	return cmp.Or(p.ConcurrencyPerSite, max(4*p.ConcurrencyPerHost, perHost))
+}

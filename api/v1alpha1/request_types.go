@@ -71,6 +71,12 @@ type Politeness struct {
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=1024
 	ConcurrencyPerHost int32 `json:"concurrencyPerHost,omitempty"`
+	// ConcurrencyPerSite is the most requests in flight to all the hosts of one
+	// registrable domain, from 1 to 10,000. The default is four times
+	// concurrencyPerHost, or a host's own limit in hosts if that is more.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=10000
+	ConcurrencyPerSite int32 `json:"concurrencyPerSite,omitempty"`
 	// Delay is the least time between two requests to one host, up to 24h. The
 	// default is 0s.
 	// +kubebuilder:validation:Type=string

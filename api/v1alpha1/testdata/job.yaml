@@ -30,7 +30,9 @@ spec:
   - json: {xpath: //script}
     fields:
     - {name: a, jsonPath: $.a}
-  politeness: {robotsTxt: Ignore, concurrencyPerHost: 4, delay: 1s}
+  politeness: {robotsTxt: Ignore, concurrencyPerHost: 4, concurrencyPerSite: 6, delay: 1s}
+  hosts:
+  - {name: "*.example.com", politeness: {concurrencyPerHost: 1, delay: 2s}, headers: {Accept-Language: de}}
   credentials:
   - secretRef: {name: login}
   proxies: {secretRef: {name: exits}, rotation: Gateway}

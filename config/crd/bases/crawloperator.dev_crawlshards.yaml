@@ -425,6 +425,69 @@ spec:
                         - Site
                         type: string
                     type: object
+                  hosts:
+                    description: |-
+                      Hosts gives some hosts their own limits and headers. Of up to 256 entries,
+                      the first that matches a request's host applies. An edit takes effect
+                      within seconds.
+                    items:
+                      description: HostSettings gives the hosts that match a name
+                        their own limits and headers.
+                      properties:
+                        headers:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            Headers are up to 64 headers for requests to these hosts, set over the
+                            job's and under those of a line of a list. Anyone who can read the job can
+                            read them: put secrets in credentials.
+                          maxProperties: 64
+                          type: object
+                          x-kubernetes-validations:
+                          - message: a header's name may have at most 256 characters
+                              and its value 8192
+                            rule: self.all(name, size(name) <= 256 && size(self[name])
+                              <= 8192)
+                        name:
+                          description: Name matches a host name, with * for any part
+                            of it, as in *.cdn.example.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a host name with no scheme, port or path,
+                              such as shop.example
+                            rule: '!self.matches(''[/ ]|^[^:]*:[0-9]+$'')'
+                        politeness:
+                          description: |-
+                            Politeness replaces the job's limits for each host that matches. What it
+                            leaves out is the job's.
+                          properties:
+                            concurrencyPerHost:
+                              description: |-
+                                ConcurrencyPerHost is the most requests in flight to one host, from 1 to
+                                1,024. The default is the job's.
+                              format: int32
+                              maximum: 1024
+                              minimum: 1
+                              type: integer
+                            delay:
+                              description: |-
+                                Delay is the least time between two requests to one host, up to 24h. The
+                                default is the job's, which 0s lifts.
+                              maxLength: 32
+                              type: string
+                              x-kubernetes-validations:
+                              - message: must be a duration from 0s to 24h in h, m,
+                                  s or ms, such as 500ms
+                                rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(h|m|[mµun]?s)){1,4}$')
+                                  && duration(self) <= duration('24h')
+                          type: object
+                      required:
+                      - name
+                      type: object
+                    maxItems: 256
+                    type: array
                   output:
                     description: |-
                       Output says what is stored, and where. By default records go to each
@@ -531,6 +594,15 @@ spec:
                           1,024. The default is 2.
                         format: int32
                         maximum: 1024
+                        minimum: 1
+                        type: integer
+                      concurrencyPerSite:
+                        description: |-
+                          ConcurrencyPerSite is the most requests in flight to all the hosts of one
+                          registrable domain, from 1 to 10,000. The default is four times
+                          concurrencyPerHost, or a host's own limit in hosts if that is more.
+                        format: int32
+                        maximum: 10000
                         minimum: 1
                         type: integer
                       delay:

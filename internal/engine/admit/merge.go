@@ -222,5 +222,5 @@ func (r *Rules) joinSeeds(p *Provenance, o *Offer, replace bool) bool {
 
 func (r *Rules) sendsOtherHeaders(was, now *Provenance, url weburl.URL) bool {
 	return !maps.Equal(was.Headers, now.Headers) ||
-		was.Seed(url).Trusts(url) != now.Seed(url).Trusts(url) && r.hasSensitiveHeaders()
+		was.Seed(url).Trusts(url) != now.Seed(url).Trusts(url) && r.hasSensitiveHeaders(url.Host())
 }

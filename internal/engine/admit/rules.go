@@ -4,12 +4,14 @@ import (
 	"strings"
 
 	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/web/hostmatch"
 	"crawloperator.dev/operator/internal/engine/web/weburl"
 )
 
 // Rules are the parts of a job that decide admission.
 type Rules struct {
 	Crawl *v1alpha1.Crawl
+	Hosts hostmatch.Table
 	// Paginates reports whether spec.paginate applies to a URL.
 	Paginates func(weburl.URL) bool
 	// Sensitive reports whether a header must stay within its seed's origin.
@@ -39,10 +41,13 @@ func (s scope) contains(u weburl.URL) bool {
 	return strings.TrimPrefix(host, "www.") == s.name
 }
 
-func (r *Rules) hasSensitiveHeaders() bool {
-	for name := range r.Crawl.Request.Headers {
-		if r.Sensitive(name) {
-			return true
+// hasSensitiveHeaders reports whether the job sets any for a host.
+func (r *Rules) hasSensitiveHeaders(host string) bool {
+	for _, headers := range []map[string]string{r.Crawl.Request.Headers, r.Hosts.For(host).Headers} {
+		for name := range headers {
+			if r.Sensitive(name) {
+				return true
+			}
 		}
 	}
 	return false

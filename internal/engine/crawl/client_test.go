@@ -56,6 +56,22 @@ func TestRedirectCannotTakeSensitiveHeadersElsewhere(t *testing.T) {
 	}
 }
 
+func TestEachHopAndRobotsTxtGetTheirOwnHostsHeaders(t *testing.T) {
+	t.Parallel()
+	s, first, second, third := site.ForTest(t), site.Loopback(0), site.Loopback(1), site.Loopback(2)
+	s.Add(serve("/a", site.Reply{Location: s.URLOn(second, "/b")}), serve("/b", site.Reply{Location: s.URLOn(third, "/p/1")}))
+	const spec = "hosts: [{name: %s, headers: {X-For: first, X-Key: a}}, {name: %s, headers: {X-For: second, X-Key: b}}]"
+	j := newJob(t, fmt.Sprintf(spec, first, second), "", s.URLOn(first, "/a")).start()
+	j.finish()
+	for host, want := range map[string]string{first: "[first] [a]", second: "[second] []", third: "[] []"} {
+		requests := s.Requests(host, "")
+		expect.Equal(t, "requests to "+host, len(requests), 2)
+		for _, r := range requests {
+			expect.Equal(t, host+r.Path, fmt.Sprint(r.Header["X-For"], r.Header["X-Key"]), want)
+		}
+	}
+}
+
 func TestRobotsTxtBehindABadCertificateForbidsNothing(t *testing.T) {
 	t.Parallel()
 	untrusted := httptest.NewUnstartedServer(http.NotFoundHandler())

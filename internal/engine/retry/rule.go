@@ -2,16 +2,15 @@ package retry
 
 import (
 	"cmp"
-	"path"
 	"regexp"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"crawloperator.dev/operator/api/v1alpha1"
 	"crawloperator.dev/operator/internal/engine/failure"
 	"crawloperator.dev/operator/internal/engine/web/extract"
+	"crawloperator.dev/operator/internal/engine/web/hostmatch"
 )
 
 // rule is a compiled entry of spec.classify.
@@ -19,6 +18,7 @@ type rule struct {
 	v1alpha1.ClassifyRule
 
 	path string
+	host hostmatch.Pattern
 	body *regexp.Regexp
 	css  *extract.CSS
 	when *condition
@@ -26,10 +26,9 @@ type rule struct {
 
 func compileRule(spec v1alpha1.ClassifyRule, at *field.Path) (rule, error) {
 	r := rule{ClassifyRule: spec, path: at.String()}
-	r.Host = strings.ToLower(r.Host)
-	_, err := path.Match(r.Host, "")
-	if err != nil {
-		return r, field.Invalid(at.Child("host"), spec.Host, "write a host name, with * for any part of it")
+	var err error
+	if r.host, err = hostmatch.Compile(spec.Host, at.Child("host")); err != nil {
+		return r, err
 	}
 	if spec.BodyPattern != "" {
 		if r.body, err = regexp.Compile(spec.BodyPattern); err != nil {
@@ -54,10 +53,8 @@ func (r *rule) matches(a *Attempt, builtIn *failure.Failure) bool {
 	if len(r.StatusCodes) > 0 && !slices.Contains(r.StatusCodes, int32(a.Status)) {
 		return false
 	}
-	if r.Host != "" {
-		if ok, _ := path.Match(r.Host, a.URL.Host()); !ok {
-			return false
-		}
+	if r.Host != "" && !r.host.Matches(a.URL.Host()) {
+		return false
 	}
 	if r.when != nil && !r.when.holds(a, builtIn) {
 		return false

@@ -15,6 +15,7 @@ import (
 	"crawloperator.dev/operator/internal/engine/retry"
 	"crawloperator.dev/operator/internal/engine/web/extract"
 	"crawloperator.dev/operator/internal/engine/web/fetch"
+	"crawloperator.dev/operator/internal/engine/web/hostmatch"
 )
 
 // Settings is a compiled plan. It never changes, so a job in flight keeps the one that it began with.
@@ -26,6 +27,8 @@ type Settings struct {
 	Extract   *extract.Rules
 	// SourcesDigest covers all that decides which requests are listed, and ExtractDigest whether a page can be parsed.
 	SourcesDigest, ExtractDigest string
+
+	hosts hostmatch.Table
 }
 
 // Compile returns a plan's settings.
@@ -39,7 +42,10 @@ func Compile(plan *v1alpha1.CrawlShardSpec) (*Settings, error) {
 	if s.Extract, err = extract.Compile(spec); err != nil {
 		return nil, err
 	}
-	s.Admission = admit.Rules{Crawl: spec, Paginates: s.Extract.Paginates, Sensitive: fetch.Sensitive}
+	if s.hosts, err = hostmatch.NewTable(spec.Hosts); err != nil {
+		return nil, err
+	}
+	s.Admission = admit.Rules{Crawl: spec, Hosts: s.hosts, Paginates: s.Extract.Paginates, Sensitive: fetch.Sensitive}
 	sources, sourcesErr := json.Marshal(&v1alpha1.Crawl{
 		URLs: spec.URLs, Sources: spec.Sources, Request: v1alpha1.Request{Method: spec.Request.Method, Body: spec.Request.Body},
 	})

@@ -36,6 +36,7 @@ func Check(spec *api.CrawlJobSpec) error {
 		rulesErr,
 		checkSources(spec.Sources),
 		checkRequest(&spec.Request),
+		checkHosts(spec.Hosts),
 		checkResources(spec.Fetchers.Resources),
 		scheduleErr)
 }

@@ -44,7 +44,7 @@ type Exit uint32
 type Request struct {
 	URL    weburl.URL
 	Method string
-	// Headers are set over the job's.
+	// Headers are set over the job's and the host's.
 	Headers map[string]string
 	Body    []byte
 	// Prefer is the exit to use if it is healthy, as for a redirect's next hop.

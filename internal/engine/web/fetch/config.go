@@ -8,12 +8,14 @@ import (
 	"time"
 
 	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/web/hostmatch"
 )
 
 // config is a copy of every option and file that settings are compiled from, so that comparing two finds any change.
 type config struct {
 	userAgent   string
 	headers     map[string]string
+	hosts       hostmatch.Table
 	timeout     time.Duration
 	maxBody     int64
 	archive     bool
@@ -42,9 +44,14 @@ const maxBodyCeiling = 1 << 40
 
 func readConfig(o Options) (*config, error) {
 	request := o.Crawl.Request
+	hosts, err := hostmatch.NewTable(o.Crawl.Hosts)
+	if err != nil {
+		return nil, err
+	}
 	cfg := &config{
 		userAgent: request.UserAgent,
 		headers:   maps.Clone(request.Headers),
+		hosts:     hosts,
 		timeout:   request.Timeout.Duration,
 		maxBody:   min(request.MaxBodySize.Value(), maxBodyCeiling),
 		archive:   o.Crawl.Output.WARC,

@@ -11,33 +11,57 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"crawloperator.dev/operator/internal/engine/web/fetch/coding"
+	"crawloperator.dev/operator/internal/engine/web/hostmatch"
 )
 
 // jobHeaders are shared by all requests, and never written to.
 type jobHeaders struct {
-	// bare has none of request.headers, and crossOrigin none of the sensitive ones.
-	bare, own, crossOrigin http.Header
+	// bare has none of the user's headers.
+	bare http.Header
+	// byHost has a set for each entry of hosts, and otherHosts is for the hosts that match none.
+	hosts      hostmatch.Table
+	byHost     []headerSet
+	otherHosts headerSet
 }
 
-func newJobHeaders(userAgent string, headers map[string]string) (jobHeaders, error) {
+// headerSet is what a request with no headers of its own is sent with. crossOrigin lacks the sensitive ones.
+type headerSet struct{ own, crossOrigin http.Header }
+
+func newHeaderSet(base http.Header, headers map[string]string) (headerSet, error) {
+	own, err := overlay(base, headers)
+	return headerSet{own, withoutSensitive(own)}, err
+}
+
+func newJobHeaders(cfg *config) (h jobHeaders, err error) {
 	defaults := http.Header{"Accept": {"*/*"}, "Accept-Encoding": {coding.Accepted}}
-	bare, err := overlay(defaults, map[string]string{"User-Agent": userAgent})
-	if err != nil {
-		return jobHeaders{}, err
+	if h.bare, err = overlay(defaults, map[string]string{"User-Agent": cfg.userAgent}); err != nil {
+		return h, fmt.Errorf("spec.request: %w", err)
 	}
-	own, err := overlay(bare, headers)
-	return jobHeaders{bare, own, withoutSensitive(own)}, err
+	if h.otherHosts, err = newHeaderSet(h.bare, cfg.headers); err != nil {
+		return h, fmt.Errorf("spec.request: %w", err)
+	}
+	h.hosts, h.byHost = cfg.hosts, make([]headerSet, len(cfg.hosts))
+	for i, entry := range cfg.hosts {
+		if h.byHost[i], err = newHeaderSet(h.otherHosts.own, entry.Headers); err != nil {
+			return h, fmt.Errorf("spec.hosts[%d]: %w", i, err)
+		}
+	}
+	return h, nil
 }
 
 // forRequest returns the headers of r, apart from credentials and cookies. They may be shared.
-func (h jobHeaders) forRequest(r *Request) (http.Header, error) {
+func (h *jobHeaders) forRequest(r *Request) (http.Header, error) {
+	set := h.otherHosts
+	if i := h.hosts.Index(r.URL.Host()); i >= 0 {
+		set = h.byHost[i]
+	}
 	if len(r.Headers) == 0 {
 		if r.CrossOrigin {
-			return h.crossOrigin, nil
+			return set.crossOrigin, nil
 		}
-		return h.own, nil
+		return set.own, nil
 	}
-	header, err := overlay(h.own, r.Headers)
+	header, err := overlay(set.own, r.Headers)
 	if r.CrossOrigin {
 		header = withoutSensitive(header)
 	}

@@ -38,6 +38,34 @@ func TestSensitiveHeadersStayOnTheUsersOrigins(t *testing.T) {
 	expect.Equal(t, "Idempotency-Key", s.last().Header.Get("Idempotency-Key"), "7")
 }
 
+func TestAHostsHeadersLieBetweenTheJobsAndARows(t *testing.T) {
+	s, o := newSite(t, plain, hello), options(nil)
+	o.Crawl.Output.WARC, o.Crawl.Request.Headers = true, map[string]string{"X-A": "job", "X-B": "job"}
+	o.Crawl.Hosts = []v1alpha1.HostSettings{
+		{Name: "a.example.com", Headers: map[string]string{"x-b": "host", "X-Key": "canary"}},
+		{Name: "*.example.com", Headers: map[string]string{"X-A": "wildcard"}},
+	}
+	c := newClient(t, o)
+	sent := func(r Request) string {
+		archived := mustDo(t, c, r).RequestHeader
+		expect.Equal(t, "X-Key in the archive", archived.Get("X-Key"), "")
+		expect.Equal(t, "X-B in the archive", archived.Get("X-B"), s.last().Header.Get("X-B"))
+		return fmt.Sprint(s.last().Header["X-A"], s.last().Header["X-B"], s.last().Header["X-Key"])
+	}
+	a := get(s.as("a.example.com")).URL
+	expect.Equal(t, "the first entry", sent(Request{URL: a}), "[job] [host] [canary]")
+	expect.Equal(t, "a row", sent(Request{URL: a, Headers: map[string]string{"X-B": "row"}}), "[job] [row] [canary]")
+	expect.Equal(t, "led there by a site", sent(Request{URL: a, CrossOrigin: true}), "[job] [host] []")
+	expect.Equal(t, "the second entry", sent(get(s.as("b.example.com"))), "[wildcard] [job] []")
+	expect.Equal(t, "no entry", sent(get(s.URL)), "[job] [job] []")
+
+	o.Crawl.Hosts[0].Headers["x-b"] = "edited"
+	if err := c.Update(o); err != nil {
+		t.Fatal(err)
+	}
+	expect.Equal(t, "after an edit", sent(Request{URL: a}), "[job] [edited] [canary]")
+}
+
 func TestInvalidRequestsAreNotSent(t *testing.T) {
 	s := newSite(t, plain, hello)
 	c := newClient(t, options(files{"login": {"origins": s.URL, "token": "canary"}}))

@@ -66,8 +66,8 @@ func (c *Client) Update(o Options) error {
 func (c *Client) compile(cfg *config, old *settings) (*settings, error) {
 	s := &settings{config: cfg, guard: old.guard, conns: old.conns}
 	var err error
-	if s.headers, err = newJobHeaders(cfg.userAgent, cfg.headers); err != nil {
-		return nil, fmt.Errorf("spec.request: %w", err)
+	if s.headers, err = newJobHeaders(cfg); err != nil {
+		return nil, err
 	}
 	if err := c.compileLogins(s, old.logins); err != nil {
 		return nil, err
