@@ -146,7 +146,7 @@ type ClassifyRule struct {
 // RetryAfter bounds the waits that hosts ask for.
 type RetryAfter struct {
 	// Max is the longest Retry-After that is waited out, up to 720h. The default
-	// is 6h. A host that asks for more is not tried early: its URLs become dead
+	// is 25h. A host that asks for more is not tried early: its URLs become dead
 	// letters, RetryAfterTooLong.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32

@@ -85,6 +85,8 @@ type Result struct {
 	// Refused is set if the server provably did not act.
 	Refused    bool
 	RetryAfter time.Duration
+	// Quota is set if the response announces one.
+	Quota *ratelimit.Quota
 
 	// Redirect is set if the answer is a redirect that can be followed.
 	Redirect *redirect.Hop
@@ -140,16 +142,30 @@ func (r *Result) received(ctx context.Context, response *fetch.Response, f *fail
 	now := time.Now()
 	r.Response, r.Took, r.Interrupted = response, now.Sub(r.Began), f != nil && ctx.Err() != nil
 	a := &retry.Attempt{URL: r.Request.URL, Method: r.Request.Method, Status: response.Status, Header: response.Header}
-	r.Refused = a.Refused() || f != nil && f.Unsent
 	if response.Status != 0 {
-		r.RetryAfter = ratelimit.RetryAfter(response.Header, now)
+		r.readLimits(a, now)
 	}
+	r.Refused = a.Refused() || f != nil && f.Unsent
 	if first := r.Request.UnresolvedAt; f != nil && f.Reason == failure.NoSuchHost && !first.IsZero() && r.Began.Sub(first) > secondLookup {
 		again := *f
 		again.Category = v1alpha1.Permanent
 		return a, &again
 	}
 	return a, f
+}
+
+// readLimits notes the wait and the quota that a response names. A refusal's wait lasts until a quota that is used up resets.
+func (r *Result) readLimits(a *retry.Attempt, now time.Time) {
+	r.RetryAfter = ratelimit.RetryAfter(a.Header, now)
+	quota, announced := ratelimit.QuotaOf(a.Header, now)
+	if announced {
+		r.Quota = new(quota)
+	}
+	usedUp := announced && quota.Remaining == 0
+	a.AsksToWait = usedUp || r.RetryAfter > 0 || a.Header.Get("Retry-After") != ""
+	if usedUp && r.RetryAfter == 0 && a.Limited() {
+		r.RetryAfter = quota.Reset
+	}
 }
 
 // maxRedirects holds for pages and sources.

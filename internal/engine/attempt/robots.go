@@ -71,7 +71,7 @@ func robotsFailure(a *retry.Attempt, f *failure.Failure, redirected bool) *failu
 	case f == nil:
 		f = a.BuiltIn()
 	}
-	if f == nil || f.Category == v1alpha1.Permanent || a.Status == http.StatusUnauthorized || a.Status == http.StatusForbidden {
+	if f == nil || f.Category == v1alpha1.Permanent || f.Category == v1alpha1.Blocked || a.Status == http.StatusUnauthorized {
 		return nil
 	}
 	unreachable := *f

@@ -46,6 +46,7 @@ const (
 	OutcomeUnknown       = "OutcomeUnknown"
 	RedirectedOutOfScope = "RedirectedOutOfScope"
 	RedirectLoop         = "RedirectLoop"
+	NotReady             = "NotReady"
 	RetryAfterTooLong    = "RetryAfterTooLong"
 	TooLarge             = "TooLarge"
 )

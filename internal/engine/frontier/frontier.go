@@ -17,10 +17,12 @@ const (
 	maxCredit = 1000
 )
 
-// Limits are a job's politeness settings.
+// Limits are a job's politeness settings for one host.
 type Limits struct {
-	PerHost int
-	Delay   time.Duration
+	// Site names the hosts that count together toward PerSite. It never changes for a host.
+	Site             string
+	PerHost, PerSite int
+	Delay            time.Duration
 }
 
 // Queue is where a turn's request comes from.
@@ -47,6 +49,7 @@ type Turn struct {
 	Alone bool
 
 	epoch        int
+	began        time.Time
 	probes       bool
 	testsNetwork bool
 }
@@ -54,10 +57,13 @@ type Turn struct {
 // Frontier holds the hosts that are taking turns.
 type Frontier struct {
 	policy *retry.Policy
-	limits Limits
+	limits func(host string) Limits
 	jitter func() float64
+	// edition rises with each change of the settings.
+	edition int
 
 	turns        turnHeap
+	sites        sites
 	order        uint64
 	inFlight     int
 	politeUntil  time.Time
@@ -65,13 +71,21 @@ type Frontier struct {
 }
 
 // New returns an empty frontier. Jitter gives random numbers between -1 and 1.
-func New(policy *retry.Policy, limits Limits, jitter func() float64) *Frontier {
-	return &Frontier{policy: policy, limits: limits, jitter: jitter}
+func New(policy *retry.Policy, limits func(host string) Limits, jitter func() float64) *Frontier {
+	return &Frontier{policy: policy, limits: limits, jitter: jitter, edition: 1, sites: sites{}}
 }
 
 // Configure changes the settings. Each host follows them from its next Touch.
-func (f *Frontier) Configure(policy *retry.Policy, limits Limits) {
+func (f *Frontier) Configure(policy *retry.Policy, limits func(host string) Limits) {
 	f.policy, f.limits, f.politeUntil = policy, limits, time.Time{}
+	f.edition++
+}
+
+func (f *Frontier) limitsOf(h *Host) *Limits {
+	if h.edition != f.edition {
+		h.limits, h.edition = f.limits(h.Name), f.edition
+	}
+	return &h.limits
 }
 
 // Activate lets a host take turns.
@@ -121,7 +135,7 @@ func (f *Frontier) Due(h *Host, now time.Time) (time.Time, bool) {
 	if h.Health.GaveUp.Reason != "" {
 		return now, true
 	}
-	due := latest(now, h.Health.PausedUntil, h.Health.Breaker.NextProbe)
+	due := latest(now, h.Health.PausedUntil, h.Health.Breaker.NextProbe, h.Health.Quota.allowsAt(h.inFlight), h.postponedUntil)
 	if h.Backlog.Fresh+h.Backlog.Ready == 0 {
 		due = latest(due, h.Backlog.RetryDue)
 	}
@@ -135,14 +149,14 @@ func (f *Frontier) politeAt(h *Host) time.Time {
 	if h.Name == "" {
 		return time.Time{}
 	}
-	return latest(h.Health.LastSend.Add(max(f.limits.Delay, h.Health.CrawlDelay)), h.Health.Pace.nextSend)
+	return latest(h.Health.LastSend.Add(max(f.limitsOf(h).Delay, h.Health.CrawlDelay)), h.Health.Pace.nextSend)
 }
 
 func (f *Frontier) hasRoom(h *Host) bool {
 	if h.Name == "" {
 		return h.inFlight < localWork
 	}
-	return !h.alone && h.inFlight < f.limits.PerHost
+	return !h.alone && h.inFlight < f.limitsOf(h).PerHost
 }
 
 // Busy reports whether a request is in flight or is held back only by politeness.
@@ -157,6 +171,19 @@ func (f *Frontier) Wake() (time.Time, bool) {
 		return latest(f.turns[0].due, f.connectivity.nextProbe), true
 	}
 	return f.turns[0].due, true
+}
+
+// HoldBack takes the turn from each host that is next while its site is full. It must precede Next. It returns the
+// hosts that are now due later.
+func (f *Frontier) HoldBack(now time.Time) (postponed []*Host) {
+	for len(f.turns) > 0 && !f.turns[0].due.After(now) && f.sites.full(f.turns[0]) {
+		h := f.turns[0]
+		if f.unschedule(h); !f.sites.wait(h, now) {
+			f.Touch(h, now)
+			postponed = append(postponed, h)
+		}
+	}
+	return postponed
 }
 
 // Next offers the turn of the host that has waited longest. The caller must Start it or change the host's backlog.
@@ -203,7 +230,9 @@ func (f *Frontier) queue(h *Host, now time.Time) Queue {
 // Start notes that a turn's request is going out. Report or Release must follow.
 func (f *Frontier) Start(t *Turn, now time.Time) {
 	h := t.Host
-	t.epoch = h.epoch
+	t.epoch, t.began = h.epoch, now
+	f.limitsOf(h)
+	f.sites.start(h)
 	if s := &h.Health; !s.Breaker.Open() && s.Incidents == 0 && now.Sub(s.LastSend) > f.policy.GiveUpAfter() {
 		// Time in which the host was neither asked nor waited for is no outage.
 		s.Outage = Outage{}

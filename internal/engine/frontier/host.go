@@ -50,6 +50,9 @@ type Health struct {
 	LastError failure.Cause `cbor:"11,keyasint,omitzero"`
 	// GaveUp is what the host's URLs become dead letters with, once no wait is left.
 	GaveUp failure.Cause `cbor:"12,keyasint,omitzero"`
+
+	Quota   Quota   `cbor:"13,keyasint,omitzero"`
+	Retries Retries `cbor:"14,keyasint,omitzero"`
 }
 
 // Host is one host name's place in the frontier. The host with no name stands for work that sends no request to
@@ -58,6 +61,12 @@ type Host struct {
 	Name    string  `cbor:"-"`
 	Backlog Backlog `cbor:"1,keyasint,omitzero"`
 	Health  Health  `cbor:"2,keyasint,omitzero"`
+
+	// limits are those of that edition of the settings.
+	limits  Limits
+	edition int
+	// postponedUntil is set when too many hosts wait for its site.
+	postponedUntil time.Time
 
 	inFlight int
 	// alone is set while a request is in flight that no other may go beside.
@@ -85,8 +94,11 @@ func (h *Host) InUse() bool { return h.active || h.reference || h.inFlight > 0 }
 
 // Troubled reports whether a user should hear about the host.
 func (h *Health) Troubled() bool {
-	return h.Incidents > 0 || h.Breaker.Open() || h.Pace.Base > 0 || h.GaveUp.Reason != ""
+	return h.Incidents > 0 || h.Breaker.Open() || h.Pace.Base > 0 || h.Quota.UsedUp() || h.GaveUp.Reason != ""
 }
+
+// HeldUntil is the end of the host's pause, or of the wait for its quota.
+func (h *Health) HeldUntil() time.Time { return latest(h.PausedUntil, h.Quota.allowsAt(0)) }
 
 // StayAway notes a Retry-After.
 func (h *Health) StayAway(until time.Time) {

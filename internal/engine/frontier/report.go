@@ -18,7 +18,11 @@ type Result struct {
 	Served     bool
 	Canary     string
 	RetryAfter time.Duration
-	SentAt     time.Time
+	// Quota is set if the answer says how many more requests the host takes.
+	Quota *Quota
+	// RetriesBlock is set if the URL was blocked, and is tried again only because the host's Evidence says so.
+	RetriesBlock bool
+	SentAt       time.Time
 	// Charge is what the failure costs the URL, unless the blame lies elsewhere.
 	Charge Charge
 	// RoundOver is set if that charge moves the URL to its next round.
@@ -49,6 +53,9 @@ func (f *Frontier) endTurn(t *Turn, now time.Time) {
 	t.Host.alone = t.Host.alone && !t.Alone
 	t.Host.Health.Pace.lastAnswer = now
 	f.connectivity.probing = f.connectivity.probing && !t.testsNetwork
+	for _, h := range f.sites.end(t.Host) {
+		f.Touch(h, now)
+	}
 }
 
 // Report ends a turn with its result.
@@ -62,6 +69,10 @@ func (f *Frontier) Report(t *Turn, r *Result, now time.Time) Blame {
 	if r.Canary != "" {
 		h.Canary = r.Canary
 	}
+	if r.Quota != nil && r.Quota.Reset.Sub(now) <= f.policy.MaxRetryAfter() {
+		h.Quota.note(*r.Quota, t.began)
+	}
+	h.Retries.note(r)
 	if r.Responded {
 		f.connectivity.responded(t.Host, now)
 	} else if refunds, suspect := f.unanswered(t, r, now); suspect {
@@ -139,7 +150,10 @@ func (f *Frontier) pause(t *Turn, r *Result, now time.Time) {
 		if wait == 0 {
 			wait = max(f.policy.Backoff(v1alpha1.RateLimit, h.Incidents, f.jitter()), shortestPause)
 		}
-		h.Pace.refused(wait)
+		// A quota says when to go on, so there is no rate to find.
+		if r.Quota == nil || !r.Quota.UsedUp() {
+			h.Pace.refused(wait)
+		}
 	}
 	h.StayAway(now.Add(r.RetryAfter))
 	h.PausedUntil = latest(h.PausedUntil, now.Add(wait))

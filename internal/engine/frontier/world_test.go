@@ -1,6 +1,7 @@
 package frontier_test
 
 import (
+	"cmp"
 	"slices"
 	"testing"
 	"time"
@@ -70,7 +71,10 @@ func newWorld(t *testing.T, spec *v1alpha1.RetryPolicySpec, limits frontier.Limi
 		t.Fatal(err)
 	}
 	noJitter := func() float64 { return 0 }
-	return &world{policy: policy, frontier: frontier.New(policy, limits, noJitter), now: epoch, hosts: map[string]*simHost{}}
+	limitsOf := func(host string) frontier.Limits {
+		return frontier.Limits{Site: cmp.Or(limits.Site, host), PerHost: limits.PerHost, PerSite: cmp.Or(limits.PerSite, limits.PerHost), Delay: limits.Delay}
+	}
+	return &world{policy: policy, frontier: frontier.New(policy, limitsOf, noJitter), now: epoch, hosts: map[string]*simHost{}}
 }
 
 func (w *world) addHost(name string, urls int, latency time.Duration, serve func(int, time.Duration) reply) {
@@ -95,6 +99,7 @@ func (w *world) touch(h *simHost) {
 // run goes on until no work is left, and reports false if that takes more than limit requests.
 func (w *world) run(limit int) bool {
 	for len(w.log) < limit {
+		w.frontier.HoldBack(w.now)
 		if turn, ok := w.frontier.Next(w.now); ok {
 			w.take(turn)
 			continue
@@ -146,6 +151,9 @@ func (w *world) take(turn frontier.Turn) {
 func (w *world) settle(x *exchange) {
 	u, category := x.url, x.reply.category
 	result := frontier.Result{Responded: category != v1alpha1.Network, RetryAfter: x.reply.retryAfter}
+	if u != nil {
+		result.Charge = frontier.Charge{URL: uint64(u.id), Before: u.budget}
+	}
 	var d retry.Decision
 	if category == "" {
 		result.Served, result.Canary = true, "canary"
@@ -153,8 +161,9 @@ func (w *world) settle(x *exchange) {
 		result.Failure = &failure.Failure{Category: category, Reason: "Failed"}
 	}
 	if u != nil && category != "" {
-		d = w.policy.Decide(u.budget, retry.Failed{Category: category, Began: epoch.Add(x.sent), Now: w.now, RetryAfter: x.reply.retryAfter})
-		result.Charge, result.RoundOver = frontier.Charge{URL: uint64(u.id), Before: u.budget}, d.Step == retry.Requeue
+		failed := retry.Failed{Category: category, Began: epoch.Add(x.sent), Now: w.now, RetryAfter: x.reply.retryAfter, Evidence: x.host.Evidence()}
+		d = w.policy.Decide(u.budget, failed)
+		result.RoundOver, result.RetriesBlock = d.Step == retry.Requeue, d.Step == retry.Retry && w.policy.OnEvidence(failed)
 	}
 	blame := w.frontier.Report(&x.turn, &result, w.now)
 	if u != nil {

@@ -67,8 +67,8 @@ func worstHosts(v *ledger.View, now time.Time) []v1alpha1.HostStatus {
 func hostStatus(h *ledger.Host, now time.Time) v1alpha1.HostStatus {
 	health := &h.Health
 	s := v1alpha1.HostStatus{Host: safetext.Line(h.Name, v1alpha1.MaxStatusURL), Unfinished: h.Backlog.Len(), Round: int32(health.Outage.Round)}
-	if health.PausedUntil.After(now) {
-		s.PausedUntil = apiTime(health.PausedUntil.Add(time.Second - 1))
+	if until := health.HeldUntil(); until.After(now) {
+		s.PausedUntil = apiTime(until.Add(time.Second - 1))
 	}
 	if health.GaveUp.Reason != "" {
 		s.Breaker = v1alpha1.BreakerGaveUp

@@ -54,7 +54,7 @@ func withBuiltIns(spec *v1alpha1.RetryPolicySpec) v1alpha1.RetryPolicySpec {
 	s.MaxRetries = cmp.Or(s.MaxRetries, new(int32(12)))
 	s.MaxElapsed = cmp.Or(s.MaxElapsed, duration(15*time.Minute))
 	s.Methods = listOr(s.Methods, "GET", "HEAD", "OPTIONS", "PUT", "DELETE")
-	s.RetryAfter.Max = cmp.Or(s.RetryAfter.Max, duration(6*time.Hour))
+	s.RetryAfter.Max = cmp.Or(s.RetryAfter.Max, duration(25*time.Hour))
 	s.CircuitBreaker.Failures = cmp.Or(s.CircuitBreaker.Failures, new(int32(10)))
 	s.CircuitBreaker.GiveUpAfter = cmp.Or(s.CircuitBreaker.GiveUpAfter, duration(2*time.Minute))
 	s.BudgetPercent = cmp.Or(s.BudgetPercent, new(int32(20)))

@@ -19,6 +19,8 @@ type Attempt struct {
 	// Status is 0 when no response came.
 	Status int
 	Header http.Header
+	// AsksToWait is set if the headers name a wait, or a quota that is used up.
+	AsksToWait bool
 	// Page is nil when no body was read.
 	Page *extract.Page
 }
@@ -38,8 +40,17 @@ func (a *Attempt) Redirects() bool {
 
 // Refused reports whether a response proves that the server did not act on the request.
 func (a *Attempt) Refused() bool {
-	return a.Status == http.StatusUnauthorized || a.Status == http.StatusTooManyRequests
+	return a.Status == http.StatusUnauthorized || a.Limited() && a.Status != http.StatusServiceUnavailable
 }
+
+// Limited reports whether a response says that there were too many requests.
+func (a *Attempt) Limited() bool {
+	return a.Status == http.StatusTooManyRequests ||
+		a.AsksToWait && (a.Status == http.StatusForbidden || a.Status == http.StatusServiceUnavailable)
+}
+
+// statusDenied is no standard status. Some sites turn robots away with it.
+const statusDenied = 999
 
 // BuiltIn is the built-in verdict on a response: nil for a page, a redirect or a page that is gone.
 func (a *Attempt) BuiltIn() *failure.Failure {
@@ -47,6 +58,9 @@ func (a *Attempt) BuiltIn() *failure.Failure {
 		if a.Page.Challenge() {
 			return &failure.Failure{Category: v1alpha1.Blocked, Reason: extract.ReasonChallenge, Detail: "the site sent a challenge page"}
 		}
+	}
+	if a.Status == http.StatusAccepted && a.Method == http.MethodGet && a.Header.Get("Retry-After") != "" {
+		return &failure.Failure{Category: v1alpha1.ParseTransient, Reason: failure.NotReady, Detail: "the site answered 202 and asked us to come back"}
 	}
 	if a.Status/100 == 2 || Gone(a.Status) || a.Redirects() {
 		return nil
@@ -58,10 +72,10 @@ func (a *Attempt) statusCategory() v1alpha1.Category {
 	switch s := a.Status; {
 	case s == http.StatusUnauthorized:
 		return v1alpha1.Auth
-	case s == http.StatusForbidden:
-		return v1alpha1.Blocked
-	case s == http.StatusTooManyRequests, s == http.StatusServiceUnavailable && a.Header.Get("Retry-After") != "":
+	case a.Limited():
 		return v1alpha1.RateLimit
+	case s == http.StatusForbidden, s == statusDenied:
+		return v1alpha1.Blocked
 	case s == http.StatusNotImplemented, s == http.StatusHTTPVersionNotSupported:
 		return v1alpha1.Permanent
 	case s == http.StatusRequestTimeout, s/100 == 5:

@@ -31,6 +31,20 @@ func (b Budget) Refunded(before Budget) (Budget, bool) {
 	return before, before.Refunds <= maxRefunds
 }
 
+// HasFailed reports whether a URL with this budget has been charged a failure.
+func (b Budget) HasFailed() bool { return b.Round > 0 || !b.Since.IsZero() }
+
+// WasBlocked reports whether one of this round's was a block.
+func (b Budget) WasBlocked() bool { return b.Retries[v1alpha1.Blocked.Index()] > 0 }
+
+// Evidence is what retries have shown on a URL's host. It changes only what the user's policy does not name.
+type Evidence struct {
+	// MostlySucceed is set if failures there are mostly chance. They then get more retries, and shorter waits.
+	MostlySucceed bool
+	// BlockedRetries is how many retries a block is worth there without proxies.
+	BlockedRetries int32
+}
+
 // Failed describes a failed attempt to Decide.
 type Failed struct {
 	Category   v1alpha1.Category
@@ -42,6 +56,7 @@ type Failed struct {
 	OurSide bool
 	// HasProxies and HasCredentials say whether a retry could differ from this attempt.
 	HasProxies, HasCredentials bool
+	Evidence                   Evidence
 	// Jitter is a random number between -1 and 1.
 	Jitter float64
 }
@@ -86,10 +101,10 @@ func (p *Policy) Decide(b Budget, f Failed) Decision {
 	}
 	b.Retries[f.Category.Index()]++
 	wait, source := p.wait(f, int(b.Retries[f.Category.Index()]))
-	spent := p.spent(b, f.Category, f.Now.Add(wait))
+	spent := p.spent(b, f, f.Now.Add(wait))
 	if spent == "" {
 		return Decision{Step: Retry, Wait: wait, Budget: b, Why: fmt.Sprintf("%s retry %d of %d, %s",
-			f.Category, b.Retries[f.Category.Index()], *p.category(f.Category).MaxRetries, source)}
+			f.Category, b.Retries[f.Category.Index()], p.maxRetries(f), source)}
 	}
 	after := p.spec.Requeue.After
 	switch {
@@ -108,9 +123,9 @@ func (p *Policy) Decide(b Budget, f Failed) Decision {
 // retries regardless.
 func (p *Policy) lacks(f Failed) string {
 	switch {
-	case p.insists[f.Category.Index()]:
+	case p.namesRetries[f.Category.Index()]:
 		return ""
-	case f.Category == v1alpha1.Blocked && !f.HasProxies:
+	case f.Category == v1alpha1.Blocked && !f.HasProxies && f.Evidence.BlockedRetries == 0:
 		return "proxies"
 	case f.Category == v1alpha1.Auth && !f.HasCredentials:
 		return "credentials"
@@ -118,20 +133,52 @@ func (p *Policy) lacks(f Failed) string {
 	return ""
 }
 
+// OnEvidence reports whether a failure is a block that only the host's evidence gives a retry.
+func (p *Policy) OnEvidence(f Failed) bool {
+	return f.Category == v1alpha1.Blocked && !f.HasProxies && !p.namesRetries[f.Category.Index()]
+}
+
+// byChance reports whether a failure is one that the host gives by chance.
+func (f *Failed) byChance() bool {
+	return f.Evidence.MostlySucceed && (f.Category == v1alpha1.Network || f.Category == v1alpha1.Server || f.Category == v1alpha1.RateLimit)
+}
+
+func (p *Policy) maxRetries(f Failed) int32 {
+	limit := *p.category(f.Category).MaxRetries
+	switch {
+	case p.OnEvidence(f):
+		return f.Evidence.BlockedRetries
+	case f.byChance() && !p.namesRetries[f.Category.Index()]:
+		return max(limit, *p.spec.MaxRetries)
+	}
+	return limit
+}
+
+// chanceWait is the longest built-in wait after a failure by chance, which waiting longer makes no less likely.
+const chanceWait = 2 * time.Second
+
 func (p *Policy) wait(f Failed, n int) (time.Duration, string) {
 	if f.Category == v1alpha1.Proxy {
 		// This category's backoff is the proxy's to sit out.
 		return 0, "through another proxy"
 	}
-	backoff := p.Backoff(f.Category, n, f.Jitter)
+	backoff, source := p.Backoff(f.Category, n, f.Jitter), string(p.category(f.Category).Backoff.Strategy)+" backoff"
+	switch {
+	case p.namesBackoff[f.Category.Index()]:
+	case p.OnEvidence(f):
+		backoff, source = min(time.Duration(n)*time.Second, chanceWait), "to see whether the block was chance"
+	case f.byChance() && backoff > chanceWait:
+		backoff, source = chanceWait, "soon, since most retries on this host succeed"
+	}
 	if f.RetryAfter > 0 && (f.Category == v1alpha1.RateLimit || f.RetryAfter > backoff) {
 		return f.RetryAfter, "as Retry-After asks"
 	}
-	return backoff, string(p.category(f.Category).Backoff.Strategy) + " backoff"
+	return backoff, source
 }
 
 // spent names the limit that a retry at the given time would pass, if any.
-func (p *Policy) spent(b Budget, c v1alpha1.Category, at time.Time) string {
+func (p *Policy) spent(b Budget, f Failed, at time.Time) string {
+	c := f.Category
 	var total int32
 	for i, n := range b.Retries {
 		// A dead proxy and an expired token are not the URL's fault.
@@ -139,7 +186,7 @@ func (p *Policy) spent(b Budget, c v1alpha1.Category, at time.Time) string {
 			total += n
 		}
 	}
-	switch limit := *p.category(c).MaxRetries; {
+	switch limit := p.maxRetries(f); {
 	case limit == 0:
 		return string(c) + " is not retried"
 	case b.Retries[c.Index()] > limit:

@@ -3,6 +3,7 @@
 package retry
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -16,8 +17,8 @@ import (
 type Policy struct {
 	spec  v1alpha1.RetryPolicySpec
 	rules []rule
-	// insists marks the categories whose maxRetries the user named.
-	insists [len(v1alpha1.Categories)]bool
+	// These mark the categories whose maxRetries, and whose backoff, the user named.
+	namesRetries, namesBackoff [len(v1alpha1.Categories)]bool
 }
 
 // Compile checks spec and lays it over the built-in policy. Its errors are *field.Error.
@@ -30,7 +31,8 @@ func Compile(spec *v1alpha1.RetryPolicySpec) (*Policy, error) {
 	}
 	p := &Policy{spec: withBuiltIns(spec)}
 	for i, name := range v1alpha1.Categories {
-		p.insists[i] = named(spec, name).MaxRetries != nil
+		own := named(spec, name)
+		p.namesRetries[i], p.namesBackoff[i] = own.MaxRetries != nil, !reflect.ValueOf(own.Backoff).IsZero()
 	}
 	for i, r := range spec.Classify {
 		compiled, err := compileRule(r, field.NewPath("spec", "classify").Index(i))

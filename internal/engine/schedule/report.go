@@ -27,10 +27,16 @@ func (s *Scheduler) Report(t *Turn, r *attempt.Result, report frontier.Result, n
 	h, request := t.Host, &r.Request
 	s.ledger.Hosts.Touch(h)
 	report.Failure, report.Responded, report.SentAt = r.Failure, r.Status() != 0 || r.Failure == nil, r.Response.SentAt
+	if r.Quota != nil && request.URL.Host() == h.Name {
+		report.Quota = &frontier.Quota{Remaining: int(r.Quota.Remaining), Reset: now.Add(r.Quota.Reset)}
+	}
+	if t.Entry != nil {
+		report.Charge.URL, report.Charge.Before = uint64(t.Entry.ID), t.Entry.Budget
+	}
 	if r.Failure != nil {
 		report.RetryAfter = r.RetryAfter
-		if name := request.URL.Host(); name != h.Name && r.RetryAfter > 0 {
-			// Only a hop to a robots.txt goes to another host than the turn's.
+		if name := request.URL.Host(); r.RetryAfter > 0 && (name != h.Name || r.Failure.Reason == failure.NotReady) {
+			// These are no failures of the turn's host: a hop to another host's robots.txt, and a page that is being made.
 			other := s.ledger.Hosts.Get(name)
 			other.Health.StayAway(now.Add(r.RetryAfter))
 			s.ledger.Hosts.Touch(other)

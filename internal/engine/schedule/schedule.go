@@ -11,6 +11,7 @@ import (
 	"crawloperator.dev/operator/internal/engine/retry"
 	"crawloperator.dev/operator/internal/engine/settings"
 	"crawloperator.dev/operator/internal/engine/store/ledger"
+	"crawloperator.dev/operator/internal/engine/web/weburl"
 )
 
 // Turn is a job, with what the loop must remember of it while a worker has it.
@@ -49,8 +50,11 @@ func New(l *ledger.Ledger, s *settings.Settings) *Scheduler {
 	}
 }
 
-func limits(s *settings.Settings) frontier.Limits {
-	return frontier.Limits{PerHost: int(s.Crawl.Politeness.ConcurrencyPerHost), Delay: s.Crawl.Politeness.Delay.Duration}
+func limits(s *settings.Settings) func(string) frontier.Limits {
+	return func(host string) frontier.Limits {
+		perHost, perSite, delay := s.Politeness(host)
+		return frontier.Limits{Site: weburl.Site(host), PerHost: perHost, PerSite: perSite, Delay: delay}
+	}
 }
 
 // Configure changes the settings. It must be called before the first turn.
@@ -74,6 +78,9 @@ func (s *Scheduler) Next(now time.Time, onlyLocal bool) (t *Turn, due bool) {
 	s.active.placeTouched(now)
 	if len(s.active.since) < int(s.settings.Concurrency) && s.active.wakeOne(now) {
 		return nil, true
+	}
+	for _, h := range s.frontier.HoldBack(now) {
+		s.ledger.Hosts.Touch(s.ledger.Hosts.Get(h.Name))
 	}
 	if turn, ok := s.frontier.Next(now); ok {
 		return s.take(turn), true
