@@ -103,3 +103,20 @@ func TestTheBaselineFollowsOursAndIsRunTheSameWay(t *testing.T) {
 		t.Errorf("ours is %+v and the baseline %+v", tools[0], got)
 	}
 }
+
+func TestReadLimiterLog(t *testing.T) {
+	got, err := readLimiterLog(strings.NewReader("10.0 404 /robots.txt\n10.5 503 /p/000001\n12.5 200 /p/000001\n13.0 503 /p/000002\n"))
+	if want := (limiterLog{requests: 4, refusals: 2, lastPage: 2.5}); err != nil || got != want {
+		t.Errorf("got %+v, %v; want %+v", got, err, want)
+	}
+}
+
+func TestAFifthOfTheBroadListIsBad(t *testing.T) {
+	var got [hostKinds]int
+	for host := range 150 {
+		got[kindOf(host)]++
+	}
+	if want := [hostKinds]int{answers: 120, refuses: 10, hangs: 10, untrusted: 10}; got != want {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

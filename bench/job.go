@@ -25,8 +25,12 @@ type job struct {
 	Concurrency int    `json:"concurrency"`
 	Certificate string `json:"certificate"`
 	// Storm says that requests will fail, so that peers pay for their retry code only when they need it.
-	Storm   bool   `json:"storm"`
-	ListURL string `json:"-"`
+	Storm bool `json:"storm"`
+	// Throttle turns on a peer's own way of slowing down, if it has one.
+	Throttle bool `json:"throttle"`
+	// ShortWaits gives our job a short timeout and short rounds.
+	ShortWaits bool   `json:"-"`
+	ListURL    string `json:"-"`
 
 	urls []string
 	// want is the value, or the body, of every URL that can yield a record.

@@ -7,7 +7,9 @@ spec:
   - list: {{.ListURL}}
   allowedNetworks: [127.0.0.0/8]
   politeness: {concurrencyPerHost: {{.PerHost}}}
+{{- if .Concurrency}}
   fetchers: {concurrency: {{.Concurrency}}}
+{{- end}}
 {{- if .Follow}}
   follow: {}
 {{- end}}
@@ -16,7 +18,18 @@ spec:
   - fields:
     - {name: value, css: {{printf "%q" .CSS}}, required: true}
 {{- end}}
-{{- if .Certificate}}
+{{- if .ShortWaits}}
+  request: {timeout: 2s}
+  retryPolicyRef: {name: bench}
+---
+apiVersion: crawloperator.dev/v1alpha1
+kind: RetryPolicy
+metadata:
+  name: bench
+spec:
+  circuitBreaker: {giveUpAfter: 20s}
+  requeue: {after: [1s, 1s, 1s]}
+{{- else if .Certificate}}
   request:
     caBundle: {name: bench, key: ca.crt}
 ---

@@ -20,7 +20,7 @@ import (
 
 var (
 	speedWorkloads = []string{"list", "site", "save", "tls", "latency"}
-	allWorkloads   = slices.Concat(speedWorkloads, []string{"cores", "storm", "sweep"})
+	allWorkloads   = slices.Concat(speedWorkloads, []string{"cores", "storm", "sweep", "limiter", "broad"})
 	allTools       = []string{ours, "colly", "scrapy", "crawlee"}
 )
 
@@ -103,8 +103,8 @@ func (o *options) check() error {
 		return errors.New("-scale, -repeats and -limit must be above 0")
 	case o.baseline != "" && !slices.Contains(o.tools, ours):
 		return errors.New("-baseline is compared with ours, so -tools must include ours")
-	case o.serve && (len(o.workloads) != 1 || o.workloads[0] == "cores" || o.workloads[0] == "sweep"):
-		return errors.New("-serve needs one workload other than cores and sweep, as in -workloads list")
+	case o.serve && (len(o.workloads) != 1 || slices.Contains([]string{"cores", "sweep", "broad"}, o.workloads[0])):
+		return errors.New("-serve needs one workload other than cores, sweep and broad, as in -workloads list")
 	}
 	return nil
 }
@@ -162,6 +162,10 @@ func (b *bench) report(ctx context.Context, name string) error {
 		return b.reportStorm(ctx)
 	case "sweep":
 		return b.reportSweep(ctx)
+	case "limiter":
+		return b.reportLimiter(ctx)
+	case "broad":
+		return b.reportBroad(ctx)
 	}
 	return b.reportSpeed(ctx, name)
 }

@@ -27,8 +27,11 @@ type nginx struct {
 	Hosts []string
 	TLS   bool
 	Delay time.Duration
-	Port  int
+	// Rate, unless 0, is the requests a second that limit_req allows, and Burst how many may come early. Every request is then logged.
+	Rate, Burst int
+	Port        int
 
+	dir         string
 	certificate string
 	process     *os.Process
 	exited      chan error
@@ -48,6 +51,7 @@ func (n *nginx) start(ctx context.Context, parent string) error {
 	if err != nil {
 		return err
 	}
+	n.dir = dir
 	if err := n.configure(dir); err != nil {
 		return err
 	}

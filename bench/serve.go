@@ -17,6 +17,14 @@ func (b *bench) serveOnly(ctx context.Context, name string) error {
 		fmt.Printf("The outage happens once. The log of requests is at %s\n", s.URL("/_site/log"))
 		return b.offer(ctx, j)
 	}
+	if name == "limiter" {
+		server, j, err := b.startLimiter(ctx)
+		if err != nil {
+			return err
+		}
+		defer server.stop()
+		return b.offer(ctx, j)
+	}
 	w, err := b.startWorkload(ctx, name)
 	if err != nil {
 		return err

@@ -115,6 +115,9 @@ if JOB["certificate"]:
 if JOB["storm"]:
     # A request that waits in Backoff counts as in flight, and must not keep the others out.
     settings |= {"CONCURRENT_REQUESTS": len(URLS), "RETRY_ENABLED": False, "DOWNLOADER_MIDDLEWARES": {Backoff: 950}}
+if JOB["throttle"]:
+    # Its default first delay of 5 s would be most of a short crawl.
+    settings |= {"AUTOTHROTTLE_ENABLED": True, "AUTOTHROTTLE_START_DELAY": 1}
 
 process = CrawlerProcess(settings)
 process.crawl(Spider)
