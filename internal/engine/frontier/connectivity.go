@@ -88,6 +88,10 @@ func (f *Frontier) unanswered(t *Turn, r *Result, now time.Time) (refunds []Char
 	if r.Failure.Category != v1alpha1.Network && r.Failure.Category != v1alpha1.Proxy {
 		return nil, false
 	}
+	if !t.testsNetwork && t.probes && f.likelyDead(t.Host) {
+		// No response was to be expected, so this says nothing of our network.
+		return nil, false
+	}
 	if !c.suspect() {
 		c.noteSilence(t.Host, r, now)
 		return nil, false

@@ -66,6 +66,7 @@ type Frontier struct {
 	sites        sites
 	order        uint64
 	inFlight     int
+	hostCount    int
 	politeUntil  time.Time
 	connectivity connectivity
 }

@@ -8,6 +8,19 @@ import (
 	"crawloperator.dev/operator/internal/engine/failure"
 )
 
+const (
+	// A list with broadHosts or more is broad.
+	broadHosts = 100
+	// A host with more than fewURLs waiting is worth probing often, however broad the list.
+	fewURLs = 4
+	// deadAfter is how many requests in a row with no response open the breaker of a host that is likely dead.
+	deadAfter = 2
+)
+
+// earlyProbes are the times into its outage at which a host that is likely dead is probed, before its first round ends.
+// Even the first is far enough off for the host to be parked, and so to go behind those that have not been tried.
+var earlyProbes = [...]time.Duration{3 * time.Second, 15 * time.Second}
+
 // Outage is a time in which a host has done nothing but fail. Its rounds belong to the host, so moving all the
 // host's URLs to the next round costs the same however many they are.
 type Outage struct {
@@ -34,12 +47,16 @@ func (f *Frontier) endRound(host *Host, now time.Time) bool {
 		// An earlier pause did not help, so the one that the host now asks for counts as failing.
 		failsUntil = latest(now, h.PausedUntil)
 	}
-	if failsUntil.Sub(o.RoundSince) < f.policy.GiveUpAfter() {
-		return false
-	}
-	host.epoch++
 	away := now.Sub(o.Since)
 	wait, ok := f.policy.HostRound(h.LastError.Category, o.Round, h.Served && away < f.policy.MaxOutage())
+	if end := f.roundEnd(o); failsUntil.Before(end) {
+		if !ok || o.Round == 0 || !f.likelyDead(host) {
+			return false
+		}
+		// One probe stands for the whole round, and the next round begins no sooner for that.
+		wait += end.Sub(now)
+	}
+	host.epoch++
 	if !ok || !h.Served && !o.Mixed {
 		h.GaveUp = failure.Cause{Category: h.LastError.Category, Reason: failure.HostUnavailable, Detail: fmt.Sprintf(
 			"%s did nothing but fail for %s, last with %s", host.Name, away.Round(time.Second), h.LastError)}
@@ -54,7 +71,37 @@ func (f *Frontier) endRound(host *Host, now time.Time) bool {
 	return true
 }
 
-// nextProbe is when to probe again, now that a probe of a host has failed.
+// nextProbe is when to probe a host, now that its breaker has opened or a probe has failed.
 func (f *Frontier) nextProbe(host *Host, now time.Time) time.Time {
-	return now.Add(probeGap(now.Sub(host.Health.Breaker.OpenSince)))
+	h := &host.Health
+	soon := now.Add(probeGap(now.Sub(h.Breaker.OpenSince)))
+	if !f.likelyDead(host) {
+		return soon
+	}
+	next := f.roundEnd(&h.Outage)
+	for _, after := range earlyProbes {
+		if early := h.Outage.Since.Add(after); h.Outage.Round == 0 && early.After(now) && early.Before(next) {
+			next = early
+		}
+	}
+	return latest(soon, next)
+}
+
+func (f *Frontier) roundEnd(o *Outage) time.Time { return o.RoundSince.Add(f.policy.GiveUpAfter()) }
+
+// SetHostCount tells the frontier how many hosts the crawl knows, parked and finished ones included.
+func (f *Frontier) SetHostCount(n int) { f.hostCount = n }
+
+// likelyDead reports whether a failing host is probed sparingly. A broad list has thousands of hosts that are gone for
+// good, and few URLs wait for each, so noticing at once that one is back is not worth the requests.
+func (f *Frontier) likelyDead(host *Host) bool {
+	h := &host.Health
+	down := h.LastError.Category == v1alpha1.Network || h.LastError.Category == v1alpha1.Server
+	return down && !h.Served && f.hostCount >= broadHosts && host.Backlog.Len() <= fewURLs
+}
+
+// opensEarly reports whether a failure opens a host's breaker before its threshold. A host with one URL would never
+// reach that, and the URL would spend all the retries of every round.
+func (f *Frontier) opensEarly(host *Host, r *Result) bool {
+	return !r.Responded && len(host.Health.Breaker.Streak) >= deadAfter && f.likelyDead(host)
 }

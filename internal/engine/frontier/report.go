@@ -121,9 +121,10 @@ func (f *Frontier) failed(t *Turn, r *Result, now time.Time) Blame {
 	case limited && !current:
 		blame.Uncharged = "it was in flight when the host asked us to wait"
 	case limited, !current, r.Failure.Category == v1alpha1.Proxy && !r.Failure.OurSide:
-	case h.Breaker.failed(r, f.policy.BreakerFailures()):
+	case h.Breaker.failed(r, f.policy.BreakerFailures()), f.opensEarly(host, r):
 		host.epoch++
 		h.Breaker.open(now)
+		h.Breaker.NextProbe = f.nextProbe(host, now)
 		// After a false alarm the charges stand until a probe shows that the host is really away.
 		if h.Breaker.FalseAlarms == 0 || r.Failure.OurSide {
 			blame.Refunds = h.Breaker.takeStreak()

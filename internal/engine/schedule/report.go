@@ -52,6 +52,7 @@ func (s *Scheduler) Report(t *Turn, r *attempt.Result, report frontier.Result, n
 		}
 	}
 	noteEnding(h, r.Ending)
+	s.frontier.SetHostCount(int(s.ledger.Checkpoint.LastHost))
 	blame := s.frontier.Report(&t.turn, &report, now)
 	if blame.NewRound {
 		s.ledger.Checkpoint.Report.Requeues++
