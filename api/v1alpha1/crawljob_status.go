@@ -44,6 +44,9 @@ type CrawlJobStatus struct {
 	Errors []CategoryStatus `json:"errors,omitempty"`
 	// Hosts are the 10 hosts in most trouble.
 	Hosts []HostStatus `json:"hosts,omitempty"`
+	// UnreachableHosts counts the hosts that cannot be reached, by cause.
+	// +optional
+	UnreachableHosts UnreachableHosts `json:"unreachableHosts,omitzero"`
 	// URLs are up to 50 URLs: dead letters, then retrying, then recovered, then the rest.
 	URLs []URLStatus `json:"urls,omitempty"`
 	// URLsOmitted counts the URLs that urls leaves out. "kubectl crawl urls" lists them all.

@@ -119,7 +119,9 @@ type Fetchers struct {
 	// +kubebuilder:validation:Maximum=64
 	Shards int32 `json:"shards,omitempty"`
 	// Concurrency is the most requests that one shard has in flight, from 1 to
-	// 10,000. The default is 256.
+	// 10,000. By default there are up to 256, and beside them as many with an
+	// overdue response as the memory allows. Either way there are no more than the
+	// limit on open files allows.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=10000
 	Concurrency int32 `json:"concurrency,omitempty"`

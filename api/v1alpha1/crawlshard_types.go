@@ -77,10 +77,11 @@ type CrawlShardSpec struct {
 	// RetryPolicy is the last valid spec of the job's RetryPolicy.
 	// +optional
 	RetryPolicy RetryPolicySpec `json:"retryPolicy,omitzero"`
-	// Concurrency is the most requests in flight.
+	// Concurrency is the most requests in flight. Without it the fetcher decides.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=10000
-	Concurrency int32 `json:"concurrency"`
+	// +optional
+	Concurrency int32 `json:"concurrency,omitempty"`
 	// ExitAfterIdle is the longest wait that a pod is kept for.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32

@@ -21,7 +21,6 @@ func (in *CrawlJobSpec) WithDefaults() *CrawlJobSpec {
 	s := in.DeepCopy()
 	s.setCrawlDefaults()
 	s.Fetchers.Shards = cmp.Or(s.Fetchers.Shards, 1)
-	s.Fetchers.Concurrency = cmp.Or(s.Fetchers.Concurrency, 256)
 	s.Fetchers.ExitAfterIdle = cmp.Or(s.Fetchers.ExitAfterIdle, &metav1.Duration{Duration: 30 * time.Second})
 	s.Fetchers.Resources = cmp.Or(s.Fetchers.Resources, &corev1.ResourceRequirements{
 		Requests: corev1.ResourceList{

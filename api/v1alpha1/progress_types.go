@@ -58,6 +58,9 @@ type Progress struct {
 	PausedHosts int64 `json:"pausedHosts,omitempty"`
 	// OpenBreakers counts the hosts whose circuit breaker is open.
 	OpenBreakers int64 `json:"openBreakers,omitempty"`
+	// UnreachableHosts counts the hosts that cannot be reached, by cause.
+	// +optional
+	UnreachableHosts UnreachableHosts `json:"unreachableHosts,omitzero"`
 	// Latency is a histogram of the attempts' durations.
 	// +optional
 	Latency Latency `json:"latency,omitzero"`
@@ -110,6 +113,19 @@ func (c *Counts) Pages() int64 { return c.Total - c.Redirected }
 
 // PagesDone counts those of them that have an outcome.
 func (c *Counts) PagesDone() int64 { return c.Done() - c.Redirected }
+
+// UnreachableHosts counts hosts by how their last request failed. A host that
+// has served a page counts only while its breaker is open.
+type UnreachableHosts struct {
+	// Refused counts those that refused the connection.
+	Refused int64 `json:"refused,omitempty"`
+	// Silent counts those that did not answer within request.timeout.
+	Silent int64 `json:"silent,omitempty"`
+	// Unknown counts those whose name does not exist.
+	Unknown int64 `json:"unknown,omitempty"`
+	// Other counts those with another Network failure, such as a reset.
+	Other int64 `json:"other,omitempty"`
+}
 
 // CategoryProgress sums up one category's failures.
 type CategoryProgress struct {

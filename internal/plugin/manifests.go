@@ -119,7 +119,7 @@ func (a *app) validate(ctx context.Context, set *manifest.Set) error {
 // checkSecrets parses the Secrets and the CA bundle with the code that will use them. It sends no request.
 func checkSecrets(ctx context.Context, set *manifest.Set, job *api.CrawlJob) error {
 	spec := job.Spec.WithDefaults()
-	client, err := fetch.New(fetch.Options{Crawl: &spec.Crawl, Local: true, Files: set, Concurrency: 1, Bodies: fetch.NewBodyMemory(1)})
+	client, err := fetch.New(fetch.Options{Crawl: &spec.Crawl, Local: true, Files: set, Bodies: fetch.NewBodyMemory(1)})
 	if err != nil {
 		return badInput(fmt.Errorf("CrawlJob %q: %w", job.Name, err))
 	}

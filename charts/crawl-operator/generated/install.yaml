@@ -336,7 +336,9 @@ spec:
                   concurrency:
                     description: |-
                       Concurrency is the most requests that one shard has in flight, from 1 to
-                      10,000. The default is 256.
+                      10,000. By default there are up to 256, and beside them as many with an
+                      overdue response as the memory allows. Either way there are no more than the
+                      limit on open files allows.
                     format: int32
                     maximum: 10000
                     minimum: 1
@@ -1629,6 +1631,28 @@ spec:
                 items:
                   type: string
                 type: array
+              unreachableHosts:
+                description: UnreachableHosts counts the hosts that cannot be reached,
+                  by cause.
+                properties:
+                  other:
+                    description: Other counts those with another Network failure,
+                      such as a reset.
+                    format: int64
+                    type: integer
+                  refused:
+                    description: Refused counts those that refused the connection.
+                    format: int64
+                    type: integer
+                  silent:
+                    description: Silent counts those that did not answer within request.timeout.
+                    format: int64
+                    type: integer
+                  unknown:
+                    description: Unknown counts those whose name does not exist.
+                    format: int64
+                    type: integer
+                type: object
               urls:
                 description: 'URLs are up to 50 URLs: dead letters, then retrying,
                   then recovered, then the rest.'
@@ -1772,7 +1796,8 @@ spec:
                 maxItems: 1024
                 type: array
               concurrency:
-                description: Concurrency is the most requests in flight.
+                description: Concurrency is the most requests in flight. Without it
+                  the fetcher decides.
                 format: int32
                 maximum: 10000
                 minimum: 1
@@ -3143,7 +3168,6 @@ spec:
                 description: Suspend stops all requests.
                 type: boolean
             required:
-            - concurrency
             - crawl
             - exitAfterIdle
             - index
@@ -3454,6 +3478,28 @@ spec:
                 description: Run is the run that this describes.
                 format: int32
                 type: integer
+              unreachableHosts:
+                description: UnreachableHosts counts the hosts that cannot be reached,
+                  by cause.
+                properties:
+                  other:
+                    description: Other counts those with another Network failure,
+                      such as a reset.
+                    format: int64
+                    type: integer
+                  refused:
+                    description: Refused counts those that refused the connection.
+                    format: int64
+                    type: integer
+                  silent:
+                    description: Silent counts those that did not answer within request.timeout.
+                    format: int64
+                    type: integer
+                  unknown:
+                    description: Unknown counts those whose name does not exist.
+                    format: int64
+                    type: integer
+                type: object
               urls:
                 description: |-
                   URLs are up to 50 URLs: dead letters, then retrying, then recovered, then

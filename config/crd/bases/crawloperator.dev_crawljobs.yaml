@@ -323,7 +323,9 @@ spec:
                   concurrency:
                     description: |-
                       Concurrency is the most requests that one shard has in flight, from 1 to
-                      10,000. The default is 256.
+                      10,000. By default there are up to 256, and beside them as many with an
+                      overdue response as the memory allows. Either way there are no more than the
+                      limit on open files allows.
                     format: int32
                     maximum: 10000
                     minimum: 1
@@ -1616,6 +1618,28 @@ spec:
                 items:
                   type: string
                 type: array
+              unreachableHosts:
+                description: UnreachableHosts counts the hosts that cannot be reached,
+                  by cause.
+                properties:
+                  other:
+                    description: Other counts those with another Network failure,
+                      such as a reset.
+                    format: int64
+                    type: integer
+                  refused:
+                    description: Refused counts those that refused the connection.
+                    format: int64
+                    type: integer
+                  silent:
+                    description: Silent counts those that did not answer within request.timeout.
+                    format: int64
+                    type: integer
+                  unknown:
+                    description: Unknown counts those whose name does not exist.
+                    format: int64
+                    type: integer
+                type: object
               urls:
                 description: 'URLs are up to 50 URLs: dead letters, then retrying,
                   then recovered, then the rest.'

@@ -79,7 +79,8 @@ spec:
                 maxItems: 1024
                 type: array
               concurrency:
-                description: Concurrency is the most requests in flight.
+                description: Concurrency is the most requests in flight. Without it
+                  the fetcher decides.
                 format: int32
                 maximum: 10000
                 minimum: 1
@@ -1450,7 +1451,6 @@ spec:
                 description: Suspend stops all requests.
                 type: boolean
             required:
-            - concurrency
             - crawl
             - exitAfterIdle
             - index
@@ -1761,6 +1761,28 @@ spec:
                 description: Run is the run that this describes.
                 format: int32
                 type: integer
+              unreachableHosts:
+                description: UnreachableHosts counts the hosts that cannot be reached,
+                  by cause.
+                properties:
+                  other:
+                    description: Other counts those with another Network failure,
+                      such as a reset.
+                    format: int64
+                    type: integer
+                  refused:
+                    description: Refused counts those that refused the connection.
+                    format: int64
+                    type: integer
+                  silent:
+                    description: Silent counts those that did not answer within request.timeout.
+                    format: int64
+                    type: integer
+                  unknown:
+                    description: Unknown counts those whose name does not exist.
+                    format: int64
+                    type: integer
+                type: object
               urls:
                 description: |-
                   URLs are up to 50 URLs: dead letters, then retrying, then recovered, then

@@ -35,6 +35,8 @@ type Options struct {
 	Local bool
 	// MemoryLimit, in bytes, sizes the caches and the bodies in flight. 0 means that there is no limit.
 	MemoryLimit int64
+	// FileLimit, if set, takes the place of the process's limit on open files.
+	FileLimit int
 	// Limit, if set, ends the crawl once that many URLs have an outcome.
 	Limit  int64
 	Logger *slog.Logger
@@ -50,6 +52,7 @@ func RunDir(volume string, run int32) string {
 // Crawl is an open run.
 type Crawl struct {
 	settings *settings.Settings
+	capacity capacity
 	limit    int64
 
 	ledger    *ledger.Ledger
@@ -75,20 +78,25 @@ type Crawl struct {
 // edit carries new settings to the loop.
 type edit struct {
 	settings *settings.Settings
+	limits   requestLimits
 	done     chan error
 }
 
 // Open opens or creates a run and applies the plan to it. A Secret or ConfigMap that is missing or invalid is no
 // error: the crawl reports a hold, and goes on when it is put right.
 func Open(o Options, plan *v1alpha1.CrawlShardSpec) (*Crawl, error) {
-	s, err := settings.Compile(plan)
+	capacity := capacityOf(o)
+	s, limits, err := capacity.compile(plan)
 	if err != nil {
 		return nil, err
 	}
 	// What the ledger, the bodies and parsing leave of the memory is for the program, its connections and its garbage.
-	memory, log := cmp.Or(o.MemoryLimit, 1<<30), cmp.Or(o.Logger, slog.Default())
+	memory, log := capacity.memory, cmp.Or(o.Logger, slog.Default())
+	if limits.slots < int(plan.Concurrency) {
+		log.Warn("the limit on open files allows less than fetchers.concurrency", "openFiles", capacity.files, "concurrency", limits.slots)
+	}
 	volume := deliver.OpenVolume(o.Dir)
-	l, err := ledger.Open(o.Dir, min(memory/5, 128<<20))
+	l, err := ledger.Open(o.Dir, min(memory/5, 128<<20), capacity.ledgerFiles())
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +105,7 @@ func Open(o Options, plan *v1alpha1.CrawlShardSpec) (*Crawl, error) {
 		return nil, errors.Join(err, l.Close())
 	}
 	c := &Crawl{
-		limit: o.Limit, ledger: l, scheduler: schedule.New(l, s), workers: newWorkers(), volume: volume,
+		capacity: capacity, limit: o.Limit, ledger: l, scheduler: schedule.New(l, s), workers: newWorkers(), volume: volume,
 		readout:   readout.Over(l.Store(), o.Dir, o.Files),
 		inputs:    &inputs{options: o, bodies: fetch.NewBodyMemory(memory / 10), parsing: attempt.NewParseMemory(memory / 4)},
 		committer: &committer{ledger: l, writer: writer}, reporter: newReporter(log),
@@ -112,7 +120,7 @@ func Open(o Options, plan *v1alpha1.CrawlShardSpec) (*Crawl, error) {
 	l.Checkpoint.Report.Run = plan.Run
 	c.settler.Configure(s)
 	c.isolation = recoverFlights(l, c.scheduler.Queue, c.settler.Failures, int(s.Concurrency), log, now)
-	c.apply(s, now)
+	c.apply(s, limits, now)
 	if err := c.commitAndWait(now); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
@@ -121,11 +129,11 @@ func Open(o Options, plan *v1alpha1.CrawlShardSpec) (*Crawl, error) {
 
 // Apply changes the plan of a crawl that is running. When it returns, the change is committed.
 func (c *Crawl) Apply(ctx context.Context, plan *v1alpha1.CrawlShardSpec) error {
-	s, err := settings.Compile(plan)
+	s, limits, err := c.capacity.compile(plan)
 	if err != nil {
 		return err
 	}
-	e := edit{settings: s, done: make(chan error, 1)}
+	e := edit{settings: s, limits: limits, done: make(chan error, 1)}
 	select {
 	case c.edits <- e:
 		return <-e.done

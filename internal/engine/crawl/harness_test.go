@@ -138,6 +138,7 @@ func (j *job) open() (*crawl.Crawl, error) {
 	options := crawl.Options{Dir: j.dir, Files: j.files, Local: true, Limit: j.limit, Logger: slog.New(slog.DiscardHandler)}
 	if j.web != nil {
 		options.NewClient = func(fetch.Options) (attempt.Client, error) { return j.web, nil }
+		options.FileLimit = 1 << 20 // The fake client opens no socket.
 	}
 	return crawl.Open(options, &j.plan)
 }

@@ -19,9 +19,10 @@ const inputsEvery = 2 * time.Second
 
 // inputs makes the workers' environment from the settings and from the job's Secrets and ConfigMaps.
 type inputs struct {
-	options Options
-	bodies  *fetch.BodyMemory
-	parsing *attempt.ParseMemory
+	options   Options
+	bodies    *fetch.BodyMemory
+	parsing   *attempt.ParseMemory
+	idleConns int
 
 	// env is replaced and never changed, since workers have it. Its Lists are read once for each plan.
 	env *attempt.Env
@@ -30,12 +31,12 @@ type inputs struct {
 	loadedAt time.Time
 }
 
-func (in *inputs) configure(s *settings.Settings) {
+func (in *inputs) configure(s *settings.Settings, idleConns int) {
 	env := attempt.Env{Settings: s, Parsing: in.parsing}
 	if in.env != nil {
 		env.Client, env.Buckets = in.env.Client, in.env.Buckets
 	}
-	in.env = &env
+	in.env, in.idleConns = &env, idleConns
 }
 
 func (in *inputs) due(now time.Time) bool { return now.Sub(in.loadedAt) >= inputsEvery }
@@ -72,7 +73,7 @@ func (in *inputs) loadClient(env *attempt.Env) error {
 	s := env.Settings
 	options := fetch.Options{
 		Crawl: &s.Crawl, ClusterNetworks: s.ClusterNetworks, Local: in.options.Local, Files: in.options.Files,
-		Concurrency: int(s.Concurrency), Bodies: in.bodies,
+		IdleConns: in.idleConns, Bodies: in.bodies,
 		ProxyBackoff: func(ejections int) time.Duration { return s.Policy.Backoff(v1alpha1.Proxy, ejections, retry.Jitter()) },
 	}
 	if env.Client != nil {

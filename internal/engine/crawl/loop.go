@@ -3,6 +3,7 @@ package crawl
 import (
 	"context"
 	"runtime"
+	"slices"
 	"time"
 
 	"crawloperator.dev/operator/api/v1alpha1"
@@ -47,7 +48,7 @@ func (c *Crawl) Run(ctx context.Context) error {
 		case upload := <-c.uploader.Done():
 			c.uploader.Finish(upload, time.Now())
 		case e := <-c.edits:
-			c.apply(e.settings, time.Now())
+			c.apply(e.settings, e.limits, time.Now())
 			c.committer.then(func() { e.done <- c.committer.Err() })
 		case <-abortAt:
 			c.workers.abort()
@@ -90,20 +91,23 @@ func (c *Crawl) advance(ctx context.Context, now time.Time) time.Time {
 	switch {
 	case more:
 		return now
-	case s.hasDue && s.due.Before(wake) && !s.halted() && !c.relisting() && c.hasRoom(now):
-		return s.due
+	case s.hasDue && s.due.Before(wake) && !s.halted() && !c.relisting():
+		if room, ok := c.nextRoom(now); ok && room.Before(wake) {
+			return slices.MaxFunc([]time.Time{s.due, room}, time.Time.Compare)
+		}
 	}
 	return wake
 }
 
 // apply makes s the settings of every stage.
-func (c *Crawl) apply(s *settings.Settings, now time.Time) {
+func (c *Crawl) apply(s *settings.Settings, limits requestLimits, now time.Time) {
 	c.settings = s
+	c.workers.slots.configure(limits)
 	c.scheduler.Configure(s, now)
 	c.intake.Configure(s)
 	c.settler.Configure(s)
 	c.uploader.Configure(s)
-	c.inputs.configure(s)
+	c.inputs.configure(s, limits.idleConns)
 	c.loadInputs(now)
 	c.reviser.Apply(s)
 }
@@ -130,7 +134,7 @@ func (c *Crawl) sweep(now time.Time) bool {
 // dispatch gives what is due to the workers. It reports whether it stopped with more to do.
 func (c *Crawl) dispatch(now time.Time) bool {
 	for range stepSize {
-		if !c.hasRoom(now) || c.ledger.Err() != nil {
+		if room, ok := c.nextRoom(now); !ok || room.After(now) || c.ledger.Err() != nil {
 			return false
 		}
 		turn, due := c.scheduler.Next(now, c.relisting())
@@ -158,12 +162,14 @@ func (c *Crawl) dispatch(now time.Time) bool {
 	return true
 }
 
-func (c *Crawl) hasRoom(now time.Time) bool {
+// nextRoom is when another request may go out, and no earlier than now. It reports false if one must end first.
+func (c *Crawl) nextRoom(now time.Time) (time.Time, bool) {
 	flights := len(c.workers.flights)
 	if c.isolation.active(now) {
-		return flights == 0
+		return now, flights == 0
 	}
-	return flights < int(c.settings.Concurrency) && !c.reachedLimit(flights-len(c.workers.sources))
+	free, ok := c.workers.slots.nextFree(flights, now)
+	return free, ok && !c.reachedLimit(flights-len(c.workers.sources))
 }
 
 // reachedLimit reports whether the outcomes so far, and that many more, make up Options.Limit.

@@ -2,9 +2,11 @@ package crawl
 
 import (
 	"context"
+	"time"
 
 	"crawloperator.dev/operator/internal/engine/attempt"
 	"crawloperator.dev/operator/internal/engine/schedule"
+	"crawloperator.dev/operator/internal/engine/web/fetch/conn"
 )
 
 // flight is a turn that has not been settled.
@@ -13,6 +15,7 @@ type flight struct {
 
 	// isolated is set if no other request may be in flight beside it.
 	isolated bool
+	wait     responseWait
 	// outcome is set by the worker, before it sends the flight back.
 	outcome attempt.Outcome
 }
@@ -30,6 +33,7 @@ type workers struct {
 	flights map[*flight]struct{}
 	// sources has the flights that read a source.
 	sources map[*flight]context.CancelFunc
+	slots   slots
 
 	done chan *flight
 	// rows carries the sources' rows, and then their flights, so that the two keep their order.
@@ -92,6 +96,9 @@ func (w *workers) launch(f *flight) {
 	if source, ok := f.Job.(*attempt.Source); ok {
 		a.ctx, w.sources[f] = context.WithCancel(w.ctx)
 		source.Emit = func(row *attempt.Row) { w.rows <- sourceRow{Row: *row, from: f} }
+	} else if f.Entry == nil || f.FetchesEntry() {
+		w.slots.sent(&f.wait, time.Now())
+		a.ctx = conn.OnResponse(a.ctx, func() { w.slots.answered(&f.wait, time.Now()) })
 	}
 	select {
 	case w.idle <- a:
@@ -113,6 +120,7 @@ func (w *workers) work(a assignment) {
 
 func (w *workers) remove(f *flight) {
 	delete(w.flights, f)
+	w.slots.ended(&f.wait)
 	if cancel, ok := w.sources[f]; ok {
 		cancel()
 		delete(w.sources, f)

@@ -28,7 +28,7 @@ func (r *Run) Progress() (v1alpha1.Progress, error) {
 	err := r.view(func(v *ledger.View) {
 		p = v.Checkpoint.Report
 		p.Errors, p.Hosts, p.URLs = categories(&v.Checkpoint), worstHosts(v, time.Now()), sampleURLs(v)
-		p.Faults = faults(v)
+		p.Faults, p.UnreachableHosts = faults(v), unreachableHosts(&v.Checkpoint)
 	})
 	return p, err
 }

@@ -31,7 +31,7 @@ func TestForShardFillsInDefaultsAndSharesNoMemory(t *testing.T) {
 	if got.JobName != "prices" || got.JobUID != "uid" || got.Run != 3 || got.Index != 0 || got.Shards != 1 || !got.Suspend {
 		t.Errorf("wrong identity: %+v", got)
 	}
-	if got.Concurrency != 256 || got.ExitAfterIdle.Duration != 30*time.Second || got.Crawl.Request.Method != http.MethodGet {
+	if got.Concurrency != 0 || got.ExitAfterIdle.Duration != 30*time.Second || got.Crawl.Request.Method != http.MethodGet {
 		t.Errorf("defaults are missing: %+v", got)
 	}
 	if got.Crawl.URLs[0] != "a" || *got.RetryPolicy.MaxRetries != 1 || job.Spec.Request.Method != "" {

@@ -11,6 +11,7 @@ func SetFigures(st *api.CrawlJobStatus, p *api.Progress) {
 	c := p.Counts
 	st.Progress = fmt.Sprintf("%d/%d", c.Done(), c.Total)
 	st.Counts, st.Errors, st.Hosts = c, errorShares(p.Errors), p.Hosts
+	st.UnreachableHosts = p.UnreachableHosts
 	st.URLs, st.URLsOmitted = p.URLs, max(c.Total-int64(len(p.URLs)), 0)
 }
 

@@ -70,7 +70,7 @@ func failed(reason, format string, args ...any) Verdict {
 	return Verdict{Failed: true, Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
-// DeadLetters says how many dead letters there are, and which category holds most of them.
+// DeadLetters says how many dead letters there are, which category holds most of them, and why hosts were unreachable.
 func DeadLetters(p *api.Progress) string {
 	summary := fmt.Sprintf("Dead letters: %d of %s", p.Counts.DeadLettered, Count(p.Counts.Pages(), "URL"))
 	if len(p.Errors) > 0 {
@@ -84,7 +84,7 @@ func DeadLetters(p *api.Progress) string {
 	if len(p.URLs) > 0 && p.URLs[0].State == api.URLDeadLettered {
 		summary += fmt.Sprintf(", such as %s (%s)", p.URLs[0].URL, p.URLs[0].Reason)
 	}
-	return summary + "."
+	return strings.TrimSpace(summary + ". " + Unreachable(p.UnreachableHosts))
 }
 
 // Count writes a number with its noun, such as "1 URL" or "2 URLs".

@@ -43,6 +43,7 @@ func add(sum, p *api.Progress) {
 	sum.Requeues += p.Requeues
 	sum.PausedHosts += p.PausedHosts
 	sum.OpenBreakers += p.OpenBreakers
+	addUnreachable(&sum.UnreachableHosts, p.UnreachableHosts)
 	addLatency(&sum.Latency, p.Latency)
 }
 

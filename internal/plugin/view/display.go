@@ -18,6 +18,8 @@ const (
 	plainInterval = 10 * time.Second
 	// minInterval is the least time before any other line.
 	minInterval = time.Second
+	// maxSilence is the time after which a line is written although nothing has changed, to show that the job is alive.
+	maxSilence = time.Minute
 )
 
 // Display follows a job: redrawn in place on a terminal, and elsewhere as one line for each change. A failure to
@@ -110,7 +112,10 @@ func (d *Display) plain(job *api.CrawlJob) {
 		state += " (" + strings.Join(found, " ") + ")"
 	}
 	counts, since := countsLine(s.Counts), now.Sub(d.written)
-	if (state != d.state && since >= minInterval) || (counts != d.counts && since >= plainInterval) {
+	if unreachable := status.Unreachable(s.UnreachableHosts); unreachable != "" {
+		counts += ". " + unreachable
+	}
+	if (state != d.state && since >= minInterval) || (counts != d.counts && since >= plainInterval) || since >= maxSilence {
 		line := now.UTC().Format(time.TimeOnly) + " " + state
 		if s.Counts.Total > 0 {
 			line += ": " + progressLine(s) + "; " + counts

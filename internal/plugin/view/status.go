@@ -33,6 +33,10 @@ func statusLines(job *api.CrawlJob, target status.Target, now time.Time, width i
 	for _, note := range notes(job) {
 		lines = append(lines, wrap(note, width)...)
 	}
+	// The verdict of a run that failed may have said it already.
+	if note := status.Unreachable(s.UnreachableHosts); note != "" && !strings.Contains(strings.Join(notes(job), ""), note) {
+		lines = append(lines, wrap(note, width)...)
+	}
 	for _, note := range []string{status.EarlierRecords(s.Counts), status.DeferredRecords(s.Counts.Deferred)} {
 		if note != "" {
 			lines = append(lines, wrap(note, width)...)

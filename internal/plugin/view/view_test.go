@@ -74,12 +74,12 @@ func TestADrawingFitsEveryWindow(t *testing.T) {
 	}
 }
 
-func TestPlainLinesBringOnlyNews(t *testing.T) {
+func TestPlainLinesBringNewsOrComeOnceAMinute(t *testing.T) {
 	var got strings.Builder
 	now, job := noon, running()
 	display := &Display{out: &got, now: func() time.Time { return now }}
 	job.Status.Counts, job.Status.Rate = api.Counts{Total: 20, Pending: 20}, "60/min"
-	for second := range 600 {
+	for second := range 140 {
 		now = noon.Add(time.Duration(second) * time.Second)
 		if second < 12 {
 			job.Status.Counts.Pending--
@@ -87,11 +87,16 @@ func TestPlainLinesBringOnlyNews(t *testing.T) {
 		} else {
 			job.Status.Phase, job.Status.NextAttemptTime = api.PhaseWaiting, &metav1.Time{Time: noon.Add(time.Hour)}
 		}
+		if second == 75 {
+			job.Status.UnreachableHosts.Silent = 8
+		}
 		display.Update(job)
 	}
 	want := `12:00:00 Running: 1/20 (5%), 60/min, about 20s left; 1 succeeded, 19 pending; 0 records
 12:00:10 Running: 11/20 (55%), 60/min, about 10s left; 11 succeeded, 9 pending; 0 records
 12:00:12 Waiting, next attempt at 13:00:00 UTC: 12/20 (60%); 12 succeeded, 8 pending; 0 records
+12:01:12 Waiting, next attempt at 13:00:00 UTC: 12/20 (60%); 12 succeeded, 8 pending; 0 records
+12:01:22 Waiting, next attempt at 13:00:00 UTC: 12/20 (60%); 12 succeeded, 8 pending; 0 records. Unreachable hosts: 8 stayed silent.
 `
 	if diff := cmp.Diff(want, got.String()); diff != "" {
 		t.Error(diff)

@@ -17,6 +17,8 @@ type Checkpoint struct {
 	Report v1alpha1.Progress `json:"report"`
 	// Errors is in the order of v1alpha1.Categories.
 	Errors [len(v1alpha1.Categories)]ErrorTally `json:"errors"`
+	// Unreachable counts the hosts whose requests fail on the network, by the last one's reason.
+	Unreachable map[string]int64 `json:"unreachable,omitempty"`
 
 	// Commits counts the commits.
 	Commits int64 `json:"commits,omitempty"`

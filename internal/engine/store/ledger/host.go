@@ -32,6 +32,8 @@ type Host struct {
 	Generation int `cbor:"13,keyasint,omitempty"`
 	// UnresolvedAt is when DNS first said that there is no such host.
 	UnresolvedAt time.Time `cbor:"9,keyasint,omitzero"`
+	// CountedUnreachable is the reason under which the Checkpoint counts it as unreachable, if any.
+	CountedUnreachable string `cbor:"20,keyasint,omitempty"`
 
 	counted        hostTally
 	dirty, touched bool

@@ -77,6 +77,7 @@ func (c *Hosts) flush() {
 		if was.troubled != now.troubled {
 			c.batch.mark(nameKey(troubleKey, h.Name), now.troubled)
 		}
+		c.batch.Checkpoint.countUnreachable(h)
 		h.counted, h.dirty = now, false
 		put(c.batch, nameKey(hostKey, h.Name), h)
 	}

@@ -26,9 +26,10 @@ type Ledger struct {
 	committed []byte
 }
 
-// Open opens or creates the ledger in a run's folder. Its caches take about the given number of bytes.
-func Open(dir string, memory int64) (*Ledger, error) {
-	store, err := createStore(dir, memory)
+// Open opens or creates the ledger in a run's folder. Its caches take about the given number of bytes, and it
+// keeps about that many files open.
+func Open(dir string, memory int64, openFiles int) (*Ledger, error) {
+	store, err := createStore(dir, memory, openFiles)
 	if err != nil {
 		return nil, err
 	}

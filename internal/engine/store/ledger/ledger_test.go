@@ -26,7 +26,7 @@ const tinyMemory = 1 << 20
 
 func open(t *testing.T, dir string) *ledger.Ledger {
 	t.Helper()
-	l, err := ledger.Open(dir, tinyMemory)
+	l, err := ledger.Open(dir, tinyMemory, 100)
 	expect.OK(t, err)
 	return l
 }
@@ -162,7 +162,7 @@ func TestParkedHostsWakeInOrderAndAgainAfterACrash(t *testing.T) {
 func TestNewerFormatIsRefusedUntouched(t *testing.T) {
 	dir := t.TempDir()
 	expect.OK(t, os.WriteFile(filepath.Join(dir, "format"), fmt.Appendln(nil, ledger.FormatVersion+1), 0o600))
-	_, writing := ledger.Open(dir, tinyMemory)
+	_, writing := ledger.Open(dir, tinyMemory, 100)
 	_, reading := ledger.OpenStore(dir)
 	if files, _ := os.ReadDir(dir); !errors.Is(writing, ledger.ErrNewerFormat) || !errors.Is(reading, ledger.ErrNewerFormat) || len(files) != 1 {
 		t.Errorf("got %v and %v, and the folder has %v", writing, reading, files)
@@ -175,7 +175,7 @@ func TestMissingStoreIsNotTakenForAnEmptyOne(t *testing.T) {
 		t.Errorf("an empty folder gives %v", err)
 	}
 	expect.OK(t, errors.Join(open(t, dir).Close(), os.RemoveAll(filepath.Join(dir, "ledger"))))
-	if _, err := ledger.Open(dir, tinyMemory); !errors.Is(err, ledger.ErrDamaged) {
+	if _, err := ledger.Open(dir, tinyMemory, 100); !errors.Is(err, ledger.ErrDamaged) {
 		t.Errorf("a folder that lost its database gives %v", err)
 	}
 }

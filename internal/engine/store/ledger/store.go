@@ -45,7 +45,7 @@ func OpenStore(dir string) (*Store, error) {
 
 // createStore opens a ledger for writing. The file with the version appears only once the database exists, so a
 // folder with that file and no database is known to be damaged.
-func createStore(dir string, memory int64) (*Store, error) {
+func createStore(dir string, memory int64, openFiles int) (*Store, error) {
 	version, err := readFormat(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = os.MkdirAll(dir, 0o750)
@@ -57,7 +57,7 @@ func createStore(dir string, memory int64) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.openForWriting(version > 0, memory); err != nil {
+	if err := s.openForWriting(version > 0, memory, openFiles); err != nil {
 		return nil, errors.Join(err, s.lock.Close())
 	}
 	if version < FormatVersion {
@@ -102,7 +102,7 @@ func (s *Store) openWhole() (*pebble.DB, error) {
 	return db, nil
 }
 
-func (s *Store) openForWriting(exists bool, memory int64) (err error) {
+func (s *Store) openForWriting(exists bool, memory int64, openFiles int) (err error) {
 	if exists {
 		// Opening for writing changes the files, after which putting a lost one back would not help.
 		db, err := s.openWhole()
@@ -121,7 +121,7 @@ func (s *Store) openForWriting(exists bool, memory int64) (err error) {
 		MemTableSize:                uint64(memory / 8),
 		MemTableStopWritesThreshold: 3,
 		L0StopWritesThreshold:       24,
-		MaxOpenFiles:                256,
+		MaxOpenFiles:                openFiles,
 		Logger:                      storeLogger{},
 	}
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10)

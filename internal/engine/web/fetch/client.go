@@ -30,8 +30,8 @@ type Options struct {
 	// Local is set for a run with no cluster, where only the job's list counts.
 	Local bool
 	Files Files
-	// Concurrency sizes the pool of idle connections.
-	Concurrency  int
+	// IdleConns is the most connections that are kept idle.
+	IdleConns    int
 	ProxyBackoff proxy.Backoff
 	// Bodies bounds the memory for bodies. It is required.
 	Bodies *BodyMemory

@@ -31,7 +31,7 @@ type networkConfig struct {
 	local        bool
 	caBundle     *v1alpha1.ConfigMapKey
 	caPEM        []byte
-	concurrency  int
+	idleConns    int
 }
 
 type secret struct {
@@ -57,7 +57,7 @@ func readConfig(o Options) (*config, error) {
 		archive:   o.Crawl.Output.WARC,
 		network: networkConfig{
 			job: slices.Clone(o.Crawl.AllowedNetworks), cluster: slices.Clone(o.ClusterNetworks), local: o.Local,
-			caBundle: request.CABundle.DeepCopy(), concurrency: o.Concurrency,
+			caBundle: request.CABundle.DeepCopy(), idleConns: o.IdleConns,
 		},
 	}
 	if ref := request.CABundle; ref != nil {

@@ -59,7 +59,7 @@ func options(secrets files) Options {
 		spec.Proxies = &v1alpha1.Proxies{SecretRef: v1alpha1.LocalRef{Name: "proxies"}}
 	}
 	return Options{
-		Crawl: &spec.WithDefaults().Crawl, Local: true, Files: all, Concurrency: 16, Bodies: NewBodyMemory(64 << 20),
+		Crawl: &spec.WithDefaults().Crawl, Local: true, Files: all, IdleConns: 64, Bodies: NewBodyMemory(64 << 20),
 		ProxyBackoff: func(int) time.Duration { return time.Hour },
 	}
 }

@@ -13,13 +13,6 @@ import (
 	"crawloperator.dev/operator/internal/text/configvalue"
 )
 
-// Hosts take turns, so the pool keeps several idle connections for each request in flight.
-const (
-	idlePerRequest = 4
-	minIdleConns   = 16
-	maxIdleConns   = 1024
-)
-
 // settings never change once a Client uses them. A request keeps those that it began with.
 type settings struct {
 	*config
@@ -122,6 +115,6 @@ func (c *Client) compileNetwork(s *settings) (err error) {
 			return err
 		}
 	}
-	s.conns = conn.NewPool(dialer, min(max(idlePerRequest*cfg.concurrency, minIdleConns), maxIdleConns))
+	s.conns = conn.NewPool(dialer, cfg.idleConns)
 	return nil
 }

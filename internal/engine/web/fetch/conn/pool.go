@@ -57,6 +57,7 @@ func (p *Pool) Send(ctx context.Context, route Route, r *Request) (*Conn, *http.
 		}
 		response, f, wroteNothing := c.roundTrip(ctx, route.URL, r)
 		if f == nil {
+			announceResponse(ctx)
 			return c, response, nil
 		}
 		// Whatever broke this connection has probably broken the idle ones on the same route.

@@ -1,0 +1,118 @@
+package crawl
+
+import (
+	"container/list"
+	"sync"
+	"time"
+)
+
+const (
+	// firstPatience is how long a request may go unanswered before it is overdue, until some have been answered.
+	firstPatience = time.Second
+	minPatience   = 250 * time.Millisecond
+)
+
+// slots decides whether another request may go out. Each takes a slot, which stands for the memory and the processor
+// time that its response will need. One whose response is overdue needs neither, so it gives up its slot until the
+// response begins. Hosts that hang thus do not keep out those that answer.
+//
+// Workers call answered, and the loop all the rest.
+type slots struct {
+	mu     sync.Mutex
+	limits requestLimits
+	// awaited has the requests that are neither answered nor overdue, oldest first.
+	awaited list.List
+	overdue int
+	// These are moving averages of the time until a response begins. Mean is 0 before the first.
+	mean, deviation time.Duration
+}
+
+// responseWait is one request's wait for the start of its response.
+type responseWait struct {
+	since time.Time
+	// At most one of these is set.
+	awaited *list.Element
+	overdue bool
+}
+
+func (s *slots) configure(limits requestLimits) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.limits = limits
+}
+
+// sent begins a wait.
+func (s *slots) sent(w *responseWait, now time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.endWait(w)
+	w.since, w.awaited = now, s.awaited.PushBack(w)
+}
+
+// answered notes that a response has begun.
+func (s *slots) answered(w *responseWait, now time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.endWait(w) {
+		return
+	}
+	took := now.Sub(w.since)
+	if s.mean == 0 {
+		s.mean, s.deviation = took, took/2
+		return
+	}
+	s.deviation += ((took - s.mean).Abs() - s.deviation) / 4
+	s.mean += (took - s.mean) / 8
+}
+
+// ended notes that a request is over, answered or not.
+func (s *slots) ended(w *responseWait) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.endWait(w)
+}
+
+// endWait reports whether the request was still waiting.
+func (s *slots) endWait(w *responseWait) bool {
+	switch {
+	case w.awaited != nil:
+		s.awaited.Remove(w.awaited)
+	case w.overdue:
+		s.overdue--
+	default:
+		return false
+	}
+	w.awaited, w.overdue = nil, false
+	return true
+}
+
+// patience is worked out like TCP's retransmission timeout (RFC 6298). Hosts that are all slow, or a busy processor,
+// thus make no request overdue.
+func (s *slots) patience() time.Duration {
+	if s.mean == 0 {
+		return firstPatience
+	}
+	return max(s.mean+max(4*s.deviation, s.mean), minPatience)
+}
+
+// nextFree is when a request may join those in flight, and no earlier than now. It reports false if one must end first.
+func (s *slots) nextFree(inFlight int, now time.Time) (time.Time, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if inFlight >= s.limits.inFlight {
+		return time.Time{}, false
+	}
+	for inFlight-s.overdue >= s.limits.slots {
+		if s.awaited.Len() == 0 {
+			return time.Time{}, false
+		}
+		oldest := s.awaited.Front().Value.(*responseWait)
+		if due := oldest.since.Add(s.patience()); due.After(now) {
+			return due, true
+		}
+		s.endWait(oldest)
+		oldest.overdue = true
+		s.overdue++
+	}
+	return now, true
+}
