@@ -10,6 +10,8 @@ const (
 	// firstPatience is how long a request may go unanswered before it is overdue, until some have been answered.
 	firstPatience = time.Second
 	minPatience   = 250 * time.Millisecond
+	// cautionFor is how long the patience stays raised after a response had to be declined.
+	cautionFor = time.Minute
 )
 
 // slots decides whether another request may go out. Each takes a slot, which stands for the memory and the processor
@@ -23,16 +25,21 @@ type slots struct {
 	// awaited has the requests that are neither answered nor overdue, oldest first.
 	awaited list.List
 	overdue int
+	// late counts the requests that were overdue, and now have a large response.
+	late int
 	// These are moving averages of the time until a response begins. Mean is 0 before the first.
 	mean, deviation time.Duration
+	// Before cautiousUntil, the patience is at least caution.
+	caution       time.Duration
+	cautiousUntil time.Time
 }
 
 // responseWait is one request's wait for the start of its response.
 type responseWait struct {
 	since time.Time
 	// At most one of these is set.
-	awaited *list.Element
-	overdue bool
+	awaited       *list.Element
+	overdue, late bool
 }
 
 func (s *slots) configure(limits requestLimits) {
@@ -41,22 +48,52 @@ func (s *slots) configure(limits requestLimits) {
 	s.limits = limits
 }
 
-// sent begins a wait.
+// sent begins a wait. Then ended must follow.
 func (s *slots) sent(w *responseWait, now time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.endWait(w)
 	w.since, w.awaited = now, s.awaited.PushBack(w)
 }
 
-// answered notes that a response has begun.
-func (s *slots) answered(w *responseWait, now time.Time) {
+// answered notes that a response has begun, and reports whether there is room for it. There may be none if many hosts
+// turn out to be slow rather than hung, since their slots have gone to others.
+func (s *slots) answered(w *responseWait, large bool, now time.Time) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !s.endWait(w) {
-		return
+	took, late := now.Sub(w.since), w.overdue && large
+	s.uncount(w)
+	s.measure(took)
+	switch {
+	case late && s.late > s.limits.slots/4:
+		s.caution, s.cautiousUntil = 2*took, now.Add(cautionFor)
+		return false
+	case late:
+		w.late = true
+		s.late++
 	}
-	took := now.Sub(w.since)
+	return true
+}
+
+// ended notes that a request is over, answered or not.
+func (s *slots) ended(w *responseWait) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.uncount(w)
+}
+
+func (s *slots) uncount(w *responseWait) {
+	switch {
+	case w.awaited != nil:
+		s.awaited.Remove(w.awaited)
+	case w.overdue:
+		s.overdue--
+	case w.late:
+		s.late--
+	}
+	w.awaited, w.overdue, w.late = nil, false, false
+}
+
+func (s *slots) measure(took time.Duration) {
 	if s.mean == 0 {
 		s.mean, s.deviation = took, took/2
 		return
@@ -65,34 +102,17 @@ func (s *slots) answered(w *responseWait, now time.Time) {
 	s.mean += (took - s.mean) / 8
 }
 
-// ended notes that a request is over, answered or not.
-func (s *slots) ended(w *responseWait) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.endWait(w)
-}
-
-// endWait reports whether the request was still waiting.
-func (s *slots) endWait(w *responseWait) bool {
-	switch {
-	case w.awaited != nil:
-		s.awaited.Remove(w.awaited)
-	case w.overdue:
-		s.overdue--
-	default:
-		return false
-	}
-	w.awaited, w.overdue = nil, false
-	return true
-}
-
 // patience is worked out like TCP's retransmission timeout (RFC 6298). Hosts that are all slow, or a busy processor,
 // thus make no request overdue.
-func (s *slots) patience() time.Duration {
+func (s *slots) patience(now time.Time) time.Duration {
 	if s.mean == 0 {
 		return firstPatience
 	}
-	return max(s.mean+max(4*s.deviation, s.mean), minPatience)
+	usual := max(s.mean+max(4*s.deviation, s.mean), minPatience)
+	if now.Before(s.cautiousUntil) {
+		return max(usual, s.caution)
+	}
+	return usual
 }
 
 // nextFree is when a request may join those in flight, and no earlier than now. It reports false if one must end first.
@@ -107,10 +127,10 @@ func (s *slots) nextFree(inFlight int, now time.Time) (time.Time, bool) {
 			return time.Time{}, false
 		}
 		oldest := s.awaited.Front().Value.(*responseWait)
-		if due := oldest.since.Add(s.patience()); due.After(now) {
+		if due := oldest.since.Add(s.patience(now)); due.After(now) {
 			return due, true
 		}
-		s.endWait(oldest)
+		s.uncount(oldest)
 		oldest.overdue = true
 		s.overdue++
 	}

@@ -15,9 +15,17 @@ type flight struct {
 
 	// isolated is set if no other request may be in flight beside it.
 	isolated bool
-	wait     responseWait
+	// wait and interrupt are set for a request that may hang.
+	wait      responseWait
+	interrupt context.CancelFunc
 	// outcome is set by the worker, before it sends the flight back.
 	outcome attempt.Outcome
+}
+
+// mayHang reports whether the flight is a request, safe to interrupt, to a host that is not known to be serving pages.
+func (f *flight) mayHang() bool {
+	h := &f.Host.Health
+	return (f.Entry == nil || f.FetchesEntry()) && !f.Unrepeatable && (!h.Served || h.Breaker.Open())
 }
 
 // sourceRow is a row on its way to the loop, or with last set the end of its source's flight.
@@ -96,14 +104,36 @@ func (w *workers) launch(f *flight) {
 	if source, ok := f.Job.(*attempt.Source); ok {
 		a.ctx, w.sources[f] = context.WithCancel(w.ctx)
 		source.Emit = func(row *attempt.Row) { w.rows <- sourceRow{Row: *row, from: f} }
-	} else if f.Entry == nil || f.FetchesEntry() {
-		w.slots.sent(&f.wait, time.Now())
-		a.ctx = conn.OnResponse(a.ctx, func() { w.slots.answered(&f.wait, time.Now()) })
+	} else if f.mayHang() {
+		a.ctx = w.awaitResponse(f)
 	}
 	select {
 	case w.idle <- a:
 	default:
 		go w.work(a)
+	}
+}
+
+// awaitResponse returns the context of a request that gives up its slot while it is overdue. If there is no room for
+// the response when it comes, the job is interrupted, and so queued again at no cost to its URL.
+func (w *workers) awaitResponse(f *flight) context.Context {
+	w.endWait(f)
+	ctx, interrupt := context.WithCancel(w.ctx)
+	f.interrupt = interrupt
+	w.slots.sent(&f.wait, time.Now())
+	return conn.OnResponse(ctx, func(large bool) bool {
+		hasRoom := w.slots.answered(&f.wait, large, time.Now())
+		if !hasRoom {
+			interrupt()
+		}
+		return hasRoom
+	})
+}
+
+func (w *workers) endWait(f *flight) {
+	if f.interrupt != nil {
+		f.interrupt()
+		w.slots.ended(&f.wait)
 	}
 }
 
@@ -120,7 +150,7 @@ func (w *workers) work(a assignment) {
 
 func (w *workers) remove(f *flight) {
 	delete(w.flights, f)
-	w.slots.ended(&f.wait)
+	w.endWait(f)
 	if cancel, ok := w.sources[f]; ok {
 		cancel()
 		delete(w.sources, f)

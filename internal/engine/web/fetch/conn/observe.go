@@ -1,16 +1,19 @@
 package conn
 
-import "context"
+import (
+	"context"
+	"net/http"
+)
 
 type onResponseKey struct{}
 
-// OnResponse returns a context under which Send calls f when it has the head of a response.
-func OnResponse(ctx context.Context, f func()) context.Context {
-	return context.WithValue(ctx, onResponseKey{}, f)
+// OnResponse returns a context under which Send calls accept when it has the head of a response. Large says that it is
+// a success whose body may not fit the connection's own buffer. If accept reports false, the request fails as canceled.
+func OnResponse(ctx context.Context, accept func(large bool) bool) context.Context {
+	return context.WithValue(ctx, onResponseKey{}, accept)
 }
 
-func announceResponse(ctx context.Context) {
-	if f, ok := ctx.Value(onResponseKey{}).(func()); ok {
-		f()
-	}
+func accepted(ctx context.Context, r *http.Response) bool {
+	accept, ok := ctx.Value(onResponseKey{}).(func(bool) bool)
+	return !ok || accept(r.StatusCode/100 == 2 && (r.ContentLength < 0 || r.ContentLength > readBuffer))
 }

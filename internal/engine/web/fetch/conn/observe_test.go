@@ -5,17 +5,17 @@ import (
 	"testing"
 )
 
-func TestOnResponseHearsOnlyOfResponses(t *testing.T) {
-	f, heard := newFixture(t, "http", 0), 0
-	ctx, request := OnResponse(t.Context(), func() { heard++ }), &Request{Method: http.MethodGet, Header: http.Header{}}
-	for _, server := range []string{"up", "down"} {
-		if c, response, failed := f.pool.Send(ctx, f.route, request); failed == nil {
+func TestAResponseCanBeDeclined(t *testing.T) {
+	f := newFixture(t, "http", 0)
+	for _, accept := range []bool{true, false} {
+		ctx := OnResponse(t.Context(), func(large bool) bool { return accept && !large })
+		c, response, failed := f.pool.Send(ctx, f.route, &Request{Method: http.MethodGet, Header: http.Header{}})
+		if failed == nil {
 			_ = response.Body.Close()
 			f.pool.Put(c, Finished)
 		}
-		if heard != 1 {
-			t.Errorf("with the server %s: %d calls in all, want 1", server, heard)
+		if accept != (failed == nil) || !accept && (failed.Reason != Canceled || failed.Unsent) {
+			t.Errorf("accept is %t, and the failure %+v", accept, failed)
 		}
-		f.Close()
 	}
 }

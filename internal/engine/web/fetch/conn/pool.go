@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"crawloperator.dev/operator/api/v1alpha1"
 )
 
 // A request that is sent just as the server closes the connection is lost, and may or may not have been acted on. So a
@@ -56,8 +58,12 @@ func (p *Pool) Send(ctx context.Context, route Route, r *Request) (*Conn, *http.
 			c.key = k
 		}
 		response, f, wroteNothing := c.roundTrip(ctx, route.URL, r)
+		if f == nil && !accepted(ctx, response) {
+			c.close()
+			_ = response.Body.Close()
+			return nil, nil, fail(v1alpha1.Network, Canceled, "the response was not wanted")
+		}
 		if f == nil {
-			announceResponse(ctx)
 			return c, response, nil
 		}
 		// Whatever broke this connection has probably broken the idle ones on the same route.
