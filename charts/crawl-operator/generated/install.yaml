@@ -3141,7 +3141,7 @@ spec:
                       max:
                         description: |-
                           Max is the longest Retry-After that is waited out, up to 720h. The default
-                          is 6h. A host that asks for more is not tried early: its URLs become dead
+                          is 25h. A host that asks for more is not tried early: its URLs become dead
                           letters, RetryAfterTooLong.
                         maxLength: 32
                         type: string
@@ -4026,7 +4026,7 @@ spec:
                   max:
                     description: |-
                       Max is the longest Retry-After that is waited out, up to 720h. The default
-                      is 6h. A host that asks for more is not tried early: its URLs become dead
+                      is 25h. A host that asks for more is not tried early: its URLs become dead
                       letters, RetryAfterTooLong.
                     maxLength: 32
                     type: string
