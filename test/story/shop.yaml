@@ -8,6 +8,8 @@ spec:
     backoff: {strategy: Constant, initial: 200ms, jitterPercent: 0}
   - name: Server
     backoff: {strategy: Exponential, initial: 100ms, jitterPercent: 0}
+  - name: Blocked
+    maxRetries: 0
 ---
 apiVersion: v1
 kind: ConfigMap

@@ -162,7 +162,7 @@ func (r *Result) readLimits(a *retry.Attempt, now time.Time) {
 		r.Quota = new(quota)
 	}
 	usedUp := announced && quota.Remaining == 0
-	a.AsksToWait = usedUp || r.RetryAfter > 0 || a.Header.Get("Retry-After") != ""
+	a.AsksToWait = usedUp || r.RetryAfter > 0
 	if usedUp && r.RetryAfter == 0 && a.Limited() {
 		r.RetryAfter = quota.Reset
 	}

@@ -45,8 +45,10 @@ func (a *Attempt) Refused() bool {
 
 // Limited reports whether a response says that there were too many requests.
 func (a *Attempt) Limited() bool {
-	return a.Status == http.StatusTooManyRequests ||
-		a.AsksToWait && (a.Status == http.StatusForbidden || a.Status == http.StatusServiceUnavailable)
+	if a.Status == http.StatusForbidden || a.Status == http.StatusServiceUnavailable {
+		return a.AsksToWait || a.Header.Get("Retry-After") != ""
+	}
+	return a.Status == http.StatusTooManyRequests
 }
 
 // statusDenied is no standard status. Some sites turn robots away with it.

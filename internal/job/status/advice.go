@@ -14,6 +14,7 @@ var adviceByReason = map[string]string{
 	failure.FetcherCrashed:    "This page crashes the fetcher. Raise the memory limit in spec.fetchers.resources, then redrive.",
 	failure.HostUnavailable:   "The host was unavailable in every round. Redrive once it is back.",
 	failure.NoSuchHost:        "Check the host name's spelling and its DNS record.",
+	failure.NotReady:          "The site is still preparing these pages. If they become dead letters, redrive later.",
 	failure.OutcomeUnknown:    "The server may have acted on the request. If it did not, redrive with this reason named.",
 	failure.RedirectLoop:      "Check whether the page needs a login (spec.credentials).",
 	failure.RetryAfterTooLong: "Redrive once the host's wait is over, or raise retryAfter.max in the RetryPolicy.",
