@@ -28,7 +28,7 @@ func (s *Scheduler) Report(t *Turn, r *attempt.Result, report frontier.Result, n
 	s.ledger.Hosts.Touch(h)
 	report.Failure, report.Responded, report.SentAt = r.Failure, r.Status() != 0 || r.Failure == nil, r.Response.SentAt
 	if r.Quota != nil && request.URL.Host() == h.Name {
-		report.Quota = &frontier.Quota{Remaining: int(r.Quota.Remaining), Reset: now.Add(r.Quota.Reset)}
+		report.Quota = &frontier.Quota{Remaining: r.Quota.Remaining, Reset: now.Add(r.Quota.Reset)}
 	}
 	if t.Entry != nil {
 		report.Charge.URL, report.Charge.Before = uint64(t.Entry.ID), t.Entry.Budget
