@@ -169,6 +169,8 @@ type HostStatus struct {
 	// LearnedRate is the pace that the host was found to tolerate, such as
 	// "45/s".
 	LearnedRate string `json:"learnedRate,omitempty"`
+	// Finding says what was concluded about its refusals, and why.
+	Finding string `json:"finding,omitempty"`
 	// LastError is the category and reason of its last failure.
 	LastError string `json:"lastError,omitempty"`
 }

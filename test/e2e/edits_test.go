@@ -79,6 +79,7 @@ func TestRedriveFetchesTheDeadLettersThatMatchOnce(t *testing.T) {
 	job.WaitFor(api.ConditionFailed)
 	job.WaitForNoPod()
 	removeRule()
+	good, blocked := len(f.site.Requests("", "/good/*")), len(f.site.Requests("", "/forbidden/*"))
 
 	t.Log("by the plugin")
 	f.Kubectl("crawl", "redrive", "shop", "--category=Blocked")
@@ -90,8 +91,8 @@ func TestRedriveFetchesTheDeadLettersThatMatchOnce(t *testing.T) {
 	f.crawl("shop", urls, "redrive: {id: mended}")
 	job.WaitFor(api.ConditionComplete)
 	job.ExpectRecords(urls)
-	f.expectRequests("/good/*", 5)
-	f.expectRequests("/forbidden/*", 8)
+	f.expectRequests("/forbidden/*", blocked+4)
+	f.expectRequests("/good/*", good)
 	f.expectRequests("/bad/*", 6)
 }
 

@@ -1649,6 +1649,10 @@ spec:
                         Breaker is Open while only probes go out, and GaveUp once the host's URLs
                         are dead letters.
                       type: string
+                    finding:
+                      description: Finding says what was concluded about its refusals,
+                        and why.
+                      type: string
                     host:
                       description: Host is the host name.
                       type: string

@@ -6,6 +6,7 @@ import (
 	"context"
 	"io"
 	"log/slog"
+	"net/http"
 	"runtime/debug"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"crawloperator.dev/operator/internal/engine/settings"
 	"crawloperator.dev/operator/internal/engine/web/extract"
 	"crawloperator.dev/operator/internal/engine/web/fetch"
+	"crawloperator.dev/operator/internal/engine/web/fetch/conn"
 	"crawloperator.dev/operator/internal/engine/web/ratelimit"
 	"crawloperator.dev/operator/internal/engine/web/redirect"
 )
@@ -116,6 +118,21 @@ func (r *Result) Status() int {
 	return r.Response.Status
 }
 
+// MayMeanTooMany reports whether the failure is one that servers give when they get too many requests. A user's rule
+// that puts it in another category than RateLimit says that it is not.
+func (r *Result) MayMeanTooMany() bool {
+	switch f, status := r.Failure, r.Status(); {
+	case f.Category == v1alpha1.RateLimit:
+		return true
+	case r.Rule != "" || f.OurSide:
+		return false
+	case f.Category == v1alpha1.Server:
+		return status == http.StatusBadGateway || status == http.StatusServiceUnavailable || status == http.StatusGatewayTimeout
+	default:
+		return f.Category == v1alpha1.Blocked || f.Category == v1alpha1.Network && f.Reason == conn.Timeout
+	}
+}
+
 // Authenticated reports whether credentials played a part. A bucket is always read with its Secret's keys, and a
 // token is only asked for with credentials.
 func (r *Result) Authenticated() bool {
@@ -164,7 +181,7 @@ func (r *Result) readLimits(a *retry.Attempt, now time.Time) {
 	usedUp := announced && quota.Remaining == 0
 	a.AsksToWait = usedUp || r.RetryAfter > 0
 	if usedUp && r.RetryAfter == 0 && a.Limited() {
-		r.RetryAfter = quota.Reset
+		r.RetryAfter = max(quota.Reset, time.Second)
 	}
 }
 

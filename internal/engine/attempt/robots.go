@@ -68,7 +68,7 @@ func robotsFailure(a *retry.Attempt, f *failure.Failure, redirected bool) *failu
 		if f = a.BuiltIn(); f.Category == v1alpha1.Permanent {
 			f.Category = v1alpha1.Server
 		}
-	case f == nil:
+	case f == nil && a.Status/100 != 2:
 		f = a.BuiltIn()
 	}
 	if f == nil || f.Category == v1alpha1.Permanent || f.Category == v1alpha1.Blocked || a.Status == http.StatusUnauthorized {

@@ -5,6 +5,7 @@ package frontier
 
 import (
 	"container/heap"
+	"math"
 	"time"
 
 	"crawloperator.dev/operator/internal/engine/retry"
@@ -15,11 +16,13 @@ const (
 	localWork = 8
 	// maxCredit bounds the retries that a host can save up, in hundredths.
 	maxCredit = 1000
+	// futileRetry is the credit that a retry costs besides, on a host where they mostly fail.
+	futileRetry = 900
 )
 
 // Limits are a job's politeness settings for one host.
 type Limits struct {
-	// Site names the hosts that count together toward PerSite. It never changes for a host.
+	// Site names the hosts that count together toward PerSite.
 	Site             string
 	PerHost, PerSite int
 	Delay            time.Duration
@@ -49,7 +52,8 @@ type Turn struct {
 	Alone bool
 
 	epoch        int
-	began        time.Time
+	site         string
+	ticket       ticket
 	probes       bool
 	testsNetwork bool
 }
@@ -136,7 +140,7 @@ func (f *Frontier) Due(h *Host, now time.Time) (time.Time, bool) {
 	if h.Health.GaveUp.Reason != "" {
 		return now, true
 	}
-	due := latest(now, h.Health.PausedUntil, h.Health.Breaker.NextProbe, h.Health.Quota.allowsAt(h.inFlight), h.postponedUntil)
+	due := latest(now, h.Health.HeldUntil(), h.Health.Breaker.NextProbe, h.postponedUntil)
 	if h.Backlog.Fresh+h.Backlog.Ready == 0 {
 		due = latest(due, h.Backlog.RetryDue)
 	}
@@ -157,7 +161,7 @@ func (f *Frontier) hasRoom(h *Host) bool {
 	if h.Name == "" {
 		return h.inFlight < localWork
 	}
-	return !h.alone && h.inFlight < f.limitsOf(h).PerHost
+	return !h.alone && h.inFlight < f.limitsOf(h).PerHost && h.Health.Pace.hasRoom() && h.Health.Quota.hasRoom(h.inFlight)
 }
 
 // Busy reports whether a request is in flight or is held back only by politeness.
@@ -201,6 +205,11 @@ func (f *Frontier) Next(now time.Time) (Turn, bool) {
 	t := Turn{Host: h, Queue: f.queue(h, now), testsNetwork: f.connectivity.suspect()}
 	// After a refusal, one request finds out whether the host will have us back.
 	t.Alone = h.Health.Incidents > 0
+	if h.Health.Scatter > 0 {
+		// Steps of the golden ratio spread most evenly.
+		_, t.Position = math.Modf(float64(f.order) * math.Phi)
+	}
+	t.Queue = h.afterRefusals(t.Queue)
 	if b := &h.Health.Breaker; b.Open() && t.Queue != Abandon {
 		t.Alone, t.probes = true, true
 		switch {
@@ -231,14 +240,18 @@ func (f *Frontier) queue(h *Host, now time.Time) Queue {
 // Start notes that a turn's request is going out. Report or Release must follow.
 func (f *Frontier) Start(t *Turn, now time.Time) {
 	h := t.Host
-	t.epoch, t.began = h.epoch, now
-	f.limitsOf(h)
-	f.sites.start(h)
+	t.epoch = h.epoch
+	t.site = f.limitsOf(h).Site
+	f.sites.start(t.site)
 	if s := &h.Health; !s.Breaker.Open() && s.Incidents == 0 && now.Sub(s.LastSend) > f.policy.GiveUpAfter() {
 		// Time in which the host was neither asked nor waited for is no outage.
 		s.Outage = Outage{}
 	}
-	h.Health.Pace.sent(now, h.Health.LastSend, h.inFlight)
+	t.ticket = h.Health.Pace.send(now)
+	h.Health.Scatter = max(h.Health.Scatter-1, 0)
+	if h.sentCanary = t.Queue == Canary; h.sentCanary {
+		h.Health.Control.inFlight++
+	}
 	h.Health.LastSend = now
 	h.alone = t.Alone
 	h.inFlight++
@@ -246,7 +259,10 @@ func (f *Frontier) Start(t *Turn, now time.Time) {
 	f.connectivity.probing = f.connectivity.probing || t.testsNetwork
 	h.credit = min(h.credit+f.policy.BudgetPercent(), maxCredit)
 	if t.Queue == Retry {
-		h.credit = max(h.credit-100, 0)
+		h.credit = max(h.credit-100, min(h.credit, 0))
+		if h.Backlog.Fresh > 0 && h.Health.Retries.mostlyFail() {
+			h.credit -= futileRetry
+		}
 	}
 	// It goes to the back of the line.
 	f.unschedule(h)

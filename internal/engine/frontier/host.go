@@ -41,7 +41,7 @@ type Health struct {
 	PausedUntil time.Time `cbor:"5,keyasint,omitzero"`
 	// AskedUntil is the end of a Retry-After alone. Nothing lifts it.
 	AskedUntil time.Time `cbor:"6,keyasint,omitzero"`
-	// Incidents counts the times that the host has limited us since it last answered.
+	// Incidents counts the times that the host has asked us to wait since it last answered.
 	Incidents int     `cbor:"7,keyasint,omitempty"`
 	Pace      Pace    `cbor:"8,keyasint,omitzero"`
 	Breaker   Breaker `cbor:"9,keyasint,omitzero"`
@@ -51,8 +51,12 @@ type Health struct {
 	// GaveUp is what the host's URLs become dead letters with, once no wait is left.
 	GaveUp failure.Cause `cbor:"12,keyasint,omitzero"`
 
-	Quota   Quota   `cbor:"13,keyasint,omitzero"`
-	Retries Retries `cbor:"14,keyasint,omitzero"`
+	Quota   KnownQuota `cbor:"13,keyasint,omitzero"`
+	Retries Retries    `cbor:"14,keyasint,omitzero"`
+	// Scatter counts the requests that are still to come from all over the fresh queue. A section of bad URLs then
+	// shows as a share of refusals, and does not pass for a limit or an outage.
+	Scatter int     `cbor:"15,keyasint,omitempty"`
+	Control Control `cbor:"16,keyasint,omitzero"`
 }
 
 // Host is one host name's place in the frontier. The host with no name stands for work that sends no request to
@@ -73,6 +77,8 @@ type Host struct {
 	alone bool
 	// epoch rises with each pause or opening of the breaker. Answers to earlier requests say nothing new.
 	epoch int
+	// sentCanary is set if the latest request was one.
+	sentCanary bool
 	// credit is the retry budget, in hundredths of a request.
 	credit int
 
@@ -94,11 +100,11 @@ func (h *Host) InUse() bool { return h.active || h.reference || h.inFlight > 0 }
 
 // Troubled reports whether a user should hear about the host.
 func (h *Health) Troubled() bool {
-	return h.Incidents > 0 || h.Breaker.Open() || h.Pace.Base > 0 || h.Quota.UsedUp() || h.GaveUp.Reason != ""
+	return h.Incidents > 0 || h.Breaker.Open() || h.Pace.Base > 0 || h.Pace.Noise.Share > 0 || h.Control.Passes > 0 || h.Quota.Quota.UsedUp() || h.GaveUp.Reason != ""
 }
 
 // HeldUntil is the end of the host's pause, or of the wait for its quota.
-func (h *Health) HeldUntil() time.Time { return latest(h.PausedUntil, h.Quota.allowsAt(0)) }
+func (h *Health) HeldUntil() time.Time { return latest(h.PausedUntil, h.Quota.Until) }
 
 // StayAway notes a Retry-After.
 func (h *Health) StayAway(until time.Time) {

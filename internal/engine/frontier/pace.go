@@ -8,47 +8,91 @@ import (
 const (
 	// slowestRate, in requests a second, is the floor of a learned rate.
 	slowestRate = 0.1
-	// forgetAbove is how far past its base a rate may creep before the limit is taken to be gone.
-	forgetAbove = 100
+	// firstPause follows the first refusals of a host whose rate is not known, if it names no wait.
+	firstPause = 50 * time.Millisecond
 )
 
-// Pace learns the rate that a host tolerates.
+// Pace keeps requests under the rate, and the number at once, that a server tolerates.
 //
-// An interval is the time from the end of one pause to the next refusal. A limiter lets through a burst plus its rate
-// times the interval's length, so two intervals of different lengths give the rate, whatever the burst. Halving would
-// need a pause for each step, and would end up to twice too slow.
+// It sends at full speed until there are more refusals than the server's noise explains. That is an incident: requests
+// go singly, ever further apart, until one is served. The interval that ended with the incident then gives the next
+// rate, which grows again from there.
 type Pace struct {
 	// Base is the rate, in requests a second, that the current one grows from. It is 0 while no limit is known.
 	Base float64 `cbor:"1,keyasint,omitempty"`
 	// Settled is set when Base estimates the limit, and is not just a step in the search for it.
 	Settled bool `cbor:"2,keyasint,omitempty"`
-	// Pause is the length of the last pause: the price of finding the limit again.
+	// Pause is the wait that the server asked for in the last incident: the price of finding the limit again.
 	Pause time.Duration `cbor:"3,keyasint,omitempty"`
-	// Current is the interval under way, and Shortest the one to compare it with.
-	Current  Interval `cbor:"4,keyasint,omitzero"`
-	Shortest Interval `cbor:"5,keyasint,omitzero"`
-	// Ended is set from a refusal until the next request, while the answers to those in flight come in.
-	Ended bool `cbor:"6,keyasint,omitempty"`
+	// Current is the interval since the last incident, and Burst the one that shows best how many requests the server takes at once.
+	Current Interval `cbor:"4,keyasint,omitzero"`
+	Burst   Interval `cbor:"5,keyasint,omitzero"`
+	// Steps measures the current interval in the requests that an incident costs, so that the limit is tested seldom
+	// where that is dear.
+	Steps float64 `cbor:"11,keyasint,omitempty"`
+	// IncidentSince is set from the start of an incident until a request is served.
+	IncidentSince time.Time `cbor:"7,keyasint,omitzero"`
 
-	lastAnswer time.Time
-	nextSend   time.Time
+	Noise      Noise      `cbor:"8,keyasint,omitzero"`
+	Experiment Experiment `cbor:"9,keyasint,omitzero"`
+	// Latency is the usual time that a page takes.
+	Latency time.Duration `cbor:"10,keyasint,omitempty"`
+
+	// mostAtOnce is the most that have been in flight together.
+	inFlight, mostAtOnce int
+	// epoch rises at the start and the end of each incident. Answers to earlier requests say nothing new.
+	epoch                                    int
+	lastSend, lastAnswer, nextSend, waitEnds time.Time
 }
 
-// Interval counts the requests that a limiter let through over some time.
-type Interval struct {
-	Accepted int           `cbor:"1,keyasint,omitempty"`
-	Length   time.Duration `cbor:"2,keyasint,omitempty"`
+// ticket is what a Pace remembers of a request in flight.
+type ticket struct {
+	pace   *Pace
+	epoch  int
+	sentAt time.Time
+	beside bool
 }
+
+func (p *Pace) inIncident() bool { return !p.IncidentSince.IsZero() }
+
+// cheapIncident is the cost, in requests, that is assumed for an incident with no Retry-After.
+const cheapIncident = 8
 
 // Rate is the most requests a second to send now, or 0 for no limit.
-func (p *Pace) Rate() float64 {
-	pauses := p.Current.Length.Seconds() / min(max(p.Pause, time.Second), time.Minute).Seconds()
+func (p *Pace) Rate() float64 { return p.rateAt(p.Steps) }
+
+func (p *Pace) rateAt(steps float64) float64 {
 	if !p.Settled {
-		return p.Base * (1 + pauses/4)
+		return p.Base * math.Exp2(steps/searchSteps)
 	}
 	// Starts a tenth below the limit, lingers at it, and then leaves it ever faster in case it was raised.
-	return p.Base * (1 + 0.1*math.Pow(pauses/10-1, 3))
+	return p.Base * (1 + 0.1*math.Pow(steps/stepsToLimit-1, 3))
 }
+
+// stepSize is how many requests make a step at some rate.
+func (p *Pace) stepSize(rate float64) float64 {
+	return max(cheapIncident, rate*min(p.Pause, time.Minute).Seconds())
+}
+
+// stepsToLimit is how many steps take a settled rate back to its limit.
+const stepsToLimit = 10
+
+// searchSteps is how many steps double a rate that is still being searched for.
+const searchSteps = 4
+
+// AtOnce is the most requests to have in flight now, or 0 for no limit. It is as many as the rate needs, so a limit on
+// connections is found, and kept to, as a limit on the rate is.
+func (p *Pace) AtOnce() int {
+	switch {
+	case p.inIncident():
+		return 1
+	case p.Base == 0 || p.Latency == 0:
+		return 0
+	}
+	return int(math.Ceil(p.Rate() * p.Latency.Seconds()))
+}
+
+func (p *Pace) hasRoom() bool { return p.AtOnce() == 0 || p.inFlight < p.AtOnce() }
 
 func (p *Pace) gap() time.Duration {
 	if p.Base == 0 {
@@ -57,58 +101,110 @@ func (p *Pace) gap() time.Duration {
 	return time.Duration(float64(time.Second) / max(p.Rate(), slowestRate))
 }
 
-// sent notes a request. Time in which we had nothing to send is no part of an interval.
-func (p *Pace) sent(now, lastSend time.Time, inFlight int) {
-	switch {
-	case p.Ended:
-		p.learn()
-	case inFlight > 0:
-		p.Current.Length += now.Sub(lastSend)
-	case p.lastAnswer.After(lastSend):
-		p.Current.Length += min(now.Sub(lastSend), p.lastAnswer.Sub(lastSend)+p.gap())
+// send notes a request. Time in which we had nothing to send is no part of an interval.
+func (p *Pace) send(now time.Time) ticket {
+	if !p.inIncident() {
+		switch {
+		case p.lastSend.IsZero():
+		case p.inFlight > 0:
+			p.Current.Length += now.Sub(p.lastSend)
+		default:
+			p.Current.Length += min(now.Sub(p.lastSend), max(p.lastAnswer.Sub(p.lastSend), p.gap()))
+		}
+		p.Current.Accepted++
+		p.Noise.sent()
 	}
-	p.Current.Accepted++
-	if p.Rate() > forgetAbove*p.Base {
-		*p = Pace{}
-	}
-	// A timer that fires late must not lower the rate, so the next gap makes up for it.
+	// A timer that fires a little late must not lower the rate, so the next gap makes up for it.
 	gap := p.gap()
-	if now.Sub(p.nextSend) < gap {
-		now = p.nextSend
-	}
-	p.nextSend = now.Add(gap)
+	p.nextSend = latest(p.nextSend, now.Add(-min(gap/2, 2*time.Millisecond))).Add(gap)
+	p.lastSend = now
+	p.inFlight++
+	p.mostAtOnce = max(p.mostAtOnce, p.inFlight)
+	return ticket{pace: p, epoch: p.epoch, sentAt: now, beside: p.inFlight > 1}
 }
 
-func (p *Pace) refused(pause time.Duration) {
-	p.Current.Accepted--
-	if !p.Ended || pause > p.Pause {
-		p.Pause = pause
-	}
-	p.Ended = true
-}
+// unlimitedAbove is how far the rate may grow past the requests that are really in flight before it is dropped.
+const unlimitedAbove = 8
 
-// learn sets the rate for the next interval from the one that has ended.
-func (p *Pace) learn() {
-	s, was := p.Current, p.Rate()
-	p.Current, p.Ended = Interval{}, false
-	if s.Accepted <= 0 {
+func (p *Pace) grow() {
+	if p.Base == 0 {
 		return
 	}
-	accepted, length := float64(s.Accepted), s.Length.Seconds()
-	// The host has put up with this much, pause included.
-	proven := accepted / (length + p.Pause.Seconds())
-	// Half the rate that was refused. The added tenth of a second keeps a burst from passing for a rate.
-	rate := accepted / (length + 0.1) / 2
-	p.Settled = false
-	if p.Base > 0 && s.Length > p.Shortest.Length*5/4 {
-		rate = (accepted - float64(p.Shortest.Accepted)) / (length - p.Shortest.Length.Seconds())
-		p.Settled = rate > proven || s.Length > p.Pause
+	p.Steps += 1 / p.stepSize(p.Rate())
+	if p.Rate()*p.Latency.Seconds() > unlimitedAbove*float64(p.inFlight+1) && p.Rate() > unlimitedAbove*p.Current.rate() {
+		p.Base, p.Settled, p.Steps, p.Burst = 0, false, 0, Interval{}
+	}
+}
+
+// end notes that a request is no longer in flight.
+func (t *ticket) end(now time.Time) {
+	t.pace.inFlight--
+	t.pace.lastAnswer = now
+}
+
+// served follows end for a request that the server took. Without grow the rate stays, as it must while only retries are
+// left, whose refusals go unheard.
+func (t *ticket) served(grow bool, now time.Time) {
+	p := t.pace
+	if took := now.Sub(t.sentAt); p.Latency == 0 {
+		p.Latency = max(took, time.Microsecond)
 	} else {
-		p.Shortest = s
+		p.Latency += (took - p.Latency) / 16
 	}
-	rate = max(rate, proven)
-	if p.Base > 0 {
-		rate = min(rate, was)
+	if t.epoch == p.epoch && p.inIncident() {
+		p.learn(t.sentAt.Sub(p.IncidentSince))
+		p.Current, p.IncidentSince, p.nextSend = Interval{Accepted: 1}, time.Time{}, t.sentAt
+		p.nextSend = p.nextSend.Add(p.gap())
+		p.epoch++
+	} else if t.epoch == p.epoch && (grow || p.Rate() < p.Experiment.BestRate/2) {
+		p.grow()
 	}
-	p.Base = max(rate, slowestRate)
+}
+
+// explained follows end for a refusal that is not for our speed.
+func (t *ticket) explained() { t.pace.grow() }
+
+// refusal is a failure that may be a server's way of saying "too many".
+type refusal struct {
+	// wait is the pause that was asked for, or 0.
+	wait time.Duration
+	// again is set if the URL has failed twice before, so that the fault may well be its own.
+	again bool
+}
+
+// refused follows end for a refusal. It reports whether that begins or prolongs an incident.
+func (t *ticket) refused(r refusal, now time.Time) bool {
+	p := t.pace
+	switch {
+	case t.epoch == p.epoch && p.inIncident():
+		p.Pause = max(p.Pause, r.wait)
+		waited := now.Sub(p.IncidentSince)
+		p.nextSend = now.Add(min(max(2*waited, firstPause), probeGap(waited)))
+		return true
+	case t.epoch != p.epoch && !(p.inIncident() && t.epoch == p.epoch-1):
+		return false
+	}
+	if p.Current.Accepted--; r.again {
+		return false
+	}
+	if p.Current.Refused++; t.beside {
+		p.Current.Beside++
+	}
+	if p.inIncident() {
+		return false
+	}
+	if p.Current.Refused >= trialRefusals {
+		p.checkNoise(p.Current)
+	}
+	if !p.Noise.refused(r.wait > 0) {
+		p.Current.Waited += max(now.Add(r.wait).Sub(latest(now, p.waitEnds)), 0)
+		p.waitEnds = latest(p.waitEnds, now.Add(r.wait))
+		return false
+	}
+	p.epoch++
+	p.IncidentSince, p.Pause = t.sentAt, r.wait
+	if p.Base == 0 {
+		p.nextSend = now.Add(firstPause)
+	}
+	return true
 }

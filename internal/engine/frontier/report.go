@@ -20,9 +20,9 @@ type Result struct {
 	RetryAfter time.Duration
 	// Quota is set if the answer says how many more requests the host takes.
 	Quota *Quota
-	// RetriesBlock is set if the URL was blocked, and is tried again only because the host's Evidence says so.
-	RetriesBlock bool
-	SentAt       time.Time
+	// Refusal is set for a failure that may be the host's way of saying "too many".
+	Refusal bool
+	SentAt  time.Time
 	// Charge is what the failure costs the URL, unless the blame lies elsewhere.
 	Charge Charge
 	// RoundOver is set if that charge moves the URL to its next round.
@@ -51,9 +51,12 @@ func (f *Frontier) endTurn(t *Turn, now time.Time) {
 	f.inFlight--
 	t.Host.inFlight--
 	t.Host.alone = t.Host.alone && !t.Alone
-	t.Host.Health.Pace.lastAnswer = now
+	t.ticket.end(now)
+	if t.Queue == Canary {
+		t.Host.Health.Control.inFlight--
+	}
 	f.connectivity.probing = f.connectivity.probing && !t.testsNetwork
-	for _, h := range f.sites.end(t.Host) {
+	for _, h := range f.sites.end(t.site) {
 		f.Touch(h, now)
 	}
 }
@@ -69,10 +72,14 @@ func (f *Frontier) Report(t *Turn, r *Result, now time.Time) Blame {
 	if r.Canary != "" {
 		h.Canary = r.Canary
 	}
-	if r.Quota != nil && r.Quota.Reset.Sub(now) <= f.policy.MaxRetryAfter() {
-		h.Quota.note(*r.Quota, t.began)
+	h.Quota.note(r, t.ticket.sentAt, now, f.policy.MaxRetryAfter())
+	if t.Queue != Canary {
+		h.Retries.note(r)
 	}
-	h.Retries.note(r)
+	if !r.Refusal {
+		h.Control.served(t.Queue == Canary)
+		t.ticket.served(r.Failure == nil && (t.Queue != Retry || t.Host.Backlog.Fresh > 0), now)
+	}
 	if r.Responded {
 		f.connectivity.responded(t.Host, now)
 	} else if refunds, suspect := f.unanswered(t, r, now); suspect {
@@ -106,7 +113,8 @@ func (f *Frontier) answered(t *Turn, r *Result) {
 func (f *Frontier) failed(t *Turn, r *Result, now time.Time) Blame {
 	var blame Blame
 	host, h := t.Host, &t.Host.Health
-	current, limited := t.epoch == host.epoch, r.Failure.Category == v1alpha1.RateLimit
+	wait := f.wait(t, r)
+	current, limited := t.epoch == host.epoch, r.Failure.Category == v1alpha1.RateLimit && wait > 0
 	h.LastError = r.Failure.Cause()
 	h.Outage.failed(r.Failure.Category, now)
 
@@ -130,39 +138,25 @@ func (f *Frontier) failed(t *Turn, r *Result, now time.Time) Blame {
 			blame.Refunds = h.Breaker.takeStreak()
 		}
 	}
-	if limited || r.RetryAfter > 0 {
-		f.pause(t, r, now)
+	if limited && current {
+		host.epoch++
+		h.Incidents++
 	}
-	if current && (limited || t.probes) && h.GaveUp.Reason == "" {
+	if t.refused(r, wait, now) && wait == 0 && host.Backlog.Fresh > 0 && blame.Uncharged == "" {
+		blame.Uncharged = "the host was refusing other requests too"
+	}
+	if wait > 0 || h.Breaker.Open() || h.Pace.inIncident() {
+		// After a pause, canaries would show nothing about the speed.
+		h.Control.Wanted = 0
+	}
+	h.StayAway(now.Add(r.RetryAfter))
+	h.PausedUntil = latest(h.PausedUntil, now.Add(wait))
+	f.checkPause(host, now)
+	if current && (limited || t.probes || h.Pace.inIncident()) && h.GaveUp.Reason == "" {
 		blame.NewRound = f.endRound(host, now)
 	}
 	return blame
 }
-
-// pause holds the whole host. Refusals of requests that were already in flight are the same incident.
-func (f *Frontier) pause(t *Turn, r *Result, now time.Time) {
-	h := &t.Host.Health
-	wait := r.RetryAfter
-	if r.Failure.Category == v1alpha1.RateLimit {
-		if t.epoch == t.Host.epoch {
-			t.Host.epoch++
-			h.Incidents++
-		}
-		if wait == 0 {
-			wait = max(f.policy.Backoff(v1alpha1.RateLimit, h.Incidents, f.jitter()), shortestPause)
-		}
-		// A quota says when to go on, so there is no rate to find.
-		if r.Quota == nil || !r.Quota.UsedUp() {
-			h.Pace.refused(wait)
-		}
-	}
-	h.StayAway(now.Add(r.RetryAfter))
-	h.PausedUntil = latest(h.PausedUntil, now.Add(wait))
-	f.checkPause(t.Host, now)
-}
-
-// shortestPause keeps a backoff of zero from hammering a host that is limiting us.
-const shortestPause = 100 * time.Millisecond
 
 // checkPause gives up on a host that has asked for a longer wait than the policy allows.
 func (f *Frontier) checkPause(host *Host, now time.Time) {

@@ -1,36 +1,51 @@
 package frontier
 
-import "crawloperator.dev/operator/internal/engine/retry"
+import (
+	"crawloperator.dev/operator/api/v1alpha1"
+	"crawloperator.dev/operator/internal/engine/retry"
+)
+
+const (
+	// A host's retries of blocks may fail freeBlocks times, once more for every pagesPerBlock pages, and blocksPerSuccess
+	// more for each that succeeds.
+	freeBlocks, pagesPerBlock, blocksPerSuccess = 20, 4, 20
+	// trialRetries is how many a blocked URL gets until one has succeeded on its host, and fullRetries how many then.
+	trialRetries, fullRetries = 3, 12
+	// It takes someRetries to show that failures can be chance, and manyRetries to show what they mostly are.
+	someRetries, manyRetries = 3, 10
+)
 
 // Retries is what has come of trying a host's failed URLs again.
 type Retries struct {
-	// Served counts the host's pages, and Rescued those of them that had failed before.
+	// Served counts the host's pages, and Rescued those of them that had failed before. Wasted counts the retries that failed.
 	Served  int `cbor:"1,keyasint,omitempty"`
 	Rescued int `cbor:"2,keyasint,omitempty"`
-	// Wasted counts the retries that failed, and Unblocked and Spent the successes and all of those that followed a block.
-	Wasted    int `cbor:"3,keyasint,omitempty"`
-	Unblocked int `cbor:"4,keyasint,omitempty"`
-	Spent     int `cbor:"5,keyasint,omitempty"`
+	Wasted  int `cbor:"3,keyasint,omitempty"`
+	// Unblocked and StillBlocked count the retries of blocks that succeeded and failed, the latter only up to their allowance.
+	Unblocked    int `cbor:"4,keyasint,omitempty"`
+	StillBlocked int `cbor:"5,keyasint,omitempty"`
 }
 
 // Evidence says how far retries are worth it on this host, beyond the policy's own.
 func (h *Host) Evidence() retry.Evidence {
-	r := &h.Health.Retries
-	e := retry.Evidence{MostlySucceed: r.Rescued >= 10 && r.Rescued > r.Wasted}
-	// A block may be chance, on a host that serves other pages or may yet. Finding out takes a share of its requests.
-	left := 30 + r.Served/10 + 50*r.Unblocked - r.Spent
+	s, r := &h.Health, &h.Health.Retries
+	e := retry.Evidence{SomeSucceed: r.Rescued >= someRetries, MostlySucceed: r.Rescued >= manyRetries && r.Rescued > r.Wasted}
 	switch {
 	case r.Served == 0 && h.Backlog.Len() == 0 && h.inFlight <= 1:
-	case r.Unblocked > 0 && left > 0:
-		e.BlockedRetries = 12
-	case left <= 0:
-	case left > 20:
-		e.BlockedRetries = 3
-	default:
-		e.BlockedRetries = 1
+		// The host has no other page that could be served.
+	case r.Unblocked > 0 && r.blocksLeft() > 0, s.Control.running(), s.Control.Failed, s.Pace.Base > 0:
+		e.BlockedRetries = fullRetries
+	case r.blocksLeft() > 0:
+		e.BlockedRetries = trialRetries
 	}
 	return e
 }
+
+func (r *Retries) blocksLeft() int {
+	return freeBlocks + r.Served/pagesPerBlock + blocksPerSuccess*r.Unblocked - r.StillBlocked
+}
+
+func (r *Retries) mostlyFail() bool { return r.Wasted >= manyRetries && r.Wasted > 4*r.Rescued }
 
 func (r *Retries) note(result *Result) {
 	before := result.Charge.Before
@@ -45,8 +60,8 @@ func (r *Retries) note(result *Result) {
 		}
 	case result.Failure != nil && before.HasFailed():
 		r.Wasted++
-	}
-	if result.RetriesBlock {
-		r.Spent++
+		if before.WasBlocked() && result.Failure.Category == v1alpha1.Blocked && r.blocksLeft() > 0 {
+			r.StillBlocked++
+		}
 	}
 }

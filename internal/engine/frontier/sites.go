@@ -23,20 +23,20 @@ type site struct {
 // sites holds those that have a request in flight.
 type sites map[string]*site
 
-func (s sites) start(h *Host) {
-	at := s[h.limits.Site]
+func (s sites) start(name string) {
+	at := s[name]
 	if at == nil {
 		at = &site{}
-		s[h.limits.Site] = at
+		s[name] = at
 	}
 	at.inFlight++
 }
 
 // end returns the hosts that were waiting for the request to end, in their order.
-func (s sites) end(h *Host) []*Host {
-	at := s[h.limits.Site]
+func (s sites) end(name string) []*Host {
+	at := s[name]
 	if at.inFlight--; at.inFlight == 0 {
-		delete(s, h.limits.Site)
+		delete(s, name)
 	}
 	waiting := at.waiting
 	at.waiting = nil

@@ -18,6 +18,10 @@ var epoch = time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
 type reply struct {
 	category   v1alpha1.Category
 	retryAfter time.Duration
+	// quota is what the answer's headers say, with its reset counted from the epoch.
+	quota *frontier.Quota
+	// took, if set, takes the place of the host's latency.
+	took time.Duration
 }
 
 // canary stands for the URL of a probe that asks for a page again.
@@ -33,6 +37,7 @@ type simHost struct {
 }
 
 type simURL struct {
+	failed  v1alpha1.Category
 	id, n   int
 	host    *simHost
 	budget  retry.Budget
@@ -49,6 +54,8 @@ type exchange struct {
 	inFlight int
 	reply    reply
 	turn     frontier.Turn
+	// pace is the host's when the request went out.
+	pace frontier.Pace
 	// fresh is set if the host still had untried URLs.
 	fresh bool
 }
@@ -116,7 +123,9 @@ func (w *world) run(limit int) bool {
 	return false
 }
 
-func (x *exchange) answeredAt() time.Time { return epoch.Add(x.sent + x.host.latency) }
+func (x *exchange) answeredAt() time.Time {
+	return epoch.Add(x.sent + cmp.Or(x.reply.took, x.host.latency))
+}
 
 func (w *world) take(turn frontier.Turn) {
 	h := w.hosts[turn.Host.Name]
@@ -132,10 +141,18 @@ func (w *world) take(turn frontier.Turn) {
 		return
 	case frontier.Fresh:
 		i := int(turn.Position * float64(len(h.fresh)-1))
-		x.url, h.fresh[i] = h.fresh[i], h.fresh[0]
-		h.fresh = h.fresh[1:]
+		if x.url = h.fresh[i]; i == 0 {
+			h.fresh = h.fresh[1:]
+		} else {
+			h.fresh = slices.Delete(h.fresh, i, i+1)
+		}
 	case frontier.Retry:
 		x.url, h.retries = h.retries[0], h.retries[1:]
+		if w.policy.Futile(x.url.budget, retry.Failed{Category: x.url.failed, Evidence: h.Evidence()}) != "" {
+			x.url.outcome = string(x.url.failed)
+			w.touch(h)
+			return
+		}
 	default:
 	}
 	if x.url != nil {
@@ -143,6 +160,7 @@ func (w *world) take(turn frontier.Turn) {
 	}
 	w.touch(h)
 	w.frontier.Start(&x.turn, w.now)
+	x.pace = h.Health.Pace
 	x.reply = h.serve(n, x.sent)
 	w.log, w.flights = append(w.log, x), append(w.flights, x)
 	slices.SortStableFunc(w.flights, func(a, b *exchange) int { return a.answeredAt().Compare(b.answeredAt()) })
@@ -150,7 +168,8 @@ func (w *world) take(turn frontier.Turn) {
 
 func (w *world) settle(x *exchange) {
 	u, category := x.url, x.reply.category
-	result := frontier.Result{Responded: category != v1alpha1.Network, RetryAfter: x.reply.retryAfter}
+	result := frontier.Result{Responded: category != v1alpha1.Network, RetryAfter: x.reply.retryAfter, Quota: x.reply.quota}
+	result.Refusal = category == v1alpha1.RateLimit || category == v1alpha1.Blocked || category == v1alpha1.Server
 	if u != nil {
 		result.Charge = frontier.Charge{URL: uint64(u.id), Before: u.budget}
 	}
@@ -163,11 +182,11 @@ func (w *world) settle(x *exchange) {
 	if u != nil && category != "" {
 		failed := retry.Failed{Category: category, Began: epoch.Add(x.sent), Now: w.now, RetryAfter: x.reply.retryAfter, Evidence: x.host.Evidence()}
 		d = w.policy.Decide(u.budget, failed)
-		result.RoundOver, result.RetriesBlock = d.Step == retry.Requeue, d.Step == retry.Retry && w.policy.OnEvidence(failed)
+		result.RoundOver = d.Step == retry.Requeue
 	}
 	blame := w.frontier.Report(&x.turn, &result, w.now)
 	if u != nil {
-		u.flying = false
+		u.flying, u.failed = false, category
 		switch {
 		case category == "":
 			u.outcome = "Succeeded"

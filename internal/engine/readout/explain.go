@@ -121,7 +121,16 @@ func troubledURLs(v *ledger.View, host string) iter.Seq[*ledger.Entry] {
 	}
 }
 
+// whatNext ends with what is known of the host's refusals, if they may concern the URL.
 func whatNext(e *ledger.Entry, x *Explanation) string {
+	next := nextStep(e, x)
+	if x.Host != nil && x.Host.Finding != "" && (!e.Finished() || e.State == v1alpha1.URLDeadLettered) {
+		next += " As for its host, " + x.Host.Finding + "."
+	}
+	return next
+}
+
+func nextStep(e *ledger.Entry, x *Explanation) string {
 	switch {
 	case e.State == v1alpha1.URLDeadLettered:
 		return wayBack(e)

@@ -75,11 +75,10 @@ func hostStatus(h *ledger.Host, now time.Time) v1alpha1.HostStatus {
 	} else if health.Breaker.Open() {
 		s.Breaker = v1alpha1.BreakerOpen
 	}
-	if rate := health.Pace.Rate(); rate >= 10 {
-		s.LearnedRate = fmt.Sprintf("%.0f/s", rate)
-	} else if rate > 0 {
-		s.LearnedRate = fmt.Sprintf("%.1f/s", rate)
+	if rate := health.Pace.Rate(); rate > 0 {
+		s.LearnedRate = perSecond(rate)
 	}
+	s.Finding = finding(health, now)
 	if last := cmp.Or(health.LastError, health.GaveUp); last.Reason != "" {
 		s.LastError = string(last.Category) + "/" + last.Reason
 	}

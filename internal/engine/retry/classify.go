@@ -45,7 +45,10 @@ func (a *Attempt) Refused() bool {
 
 // Limited reports whether a response says that there were too many requests.
 func (a *Attempt) Limited() bool {
-	if a.Status == http.StatusForbidden || a.Status == http.StatusServiceUnavailable {
+	switch a.Status {
+	case http.StatusForbidden:
+		return a.AsksToWait
+	case http.StatusServiceUnavailable:
 		return a.AsksToWait || a.Header.Get("Retry-After") != ""
 	}
 	return a.Status == http.StatusTooManyRequests

@@ -60,7 +60,7 @@ classify:
 		{name: "teapot", status: 418, want: "Permanent/Imateapot"},
 		{name: "429", status: 429, want: "RateLimit/TooManyRequests"},
 		{name: "503 that asks for time", status: 503, header: http.Header{"Retry-After": {"5"}}, want: "RateLimit/ServiceUnavailable"},
-		{name: "403 that asks for time", status: 403, header: http.Header{"Retry-After": {"5"}}, want: "RateLimit/Forbidden"},
+		{name: "403 that asks for no time", status: 403, header: http.Header{"Retry-After": {"0"}}, want: "Blocked/Forbidden"},
 		{name: "999", status: 999, want: "Blocked/Status999"},
 		{name: "401", status: 401, want: "Auth/Unauthorized"},
 		{name: "403 without the rule's header", status: 403, want: "Blocked/Forbidden"},

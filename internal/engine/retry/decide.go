@@ -34,6 +34,15 @@ func (b Budget) Refunded(before Budget) (Budget, bool) {
 // HasFailed reports whether a URL with this budget has been charged a failure.
 func (b Budget) HasFailed() bool { return b.Round > 0 || !b.Since.IsZero() }
 
+// Failures counts those of this round, and two for each round before.
+func (b Budget) Failures() int {
+	n := b.Round * 2
+	for _, retries := range b.Retries {
+		n += int(retries)
+	}
+	return n
+}
+
 // WasBlocked reports whether one of this round's was a block.
 func (b Budget) WasBlocked() bool { return b.Retries[v1alpha1.Blocked.Index()] > 0 }
 
@@ -41,6 +50,8 @@ func (b Budget) WasBlocked() bool { return b.Retries[v1alpha1.Blocked.Index()] >
 type Evidence struct {
 	// MostlySucceed is set if failures there are mostly chance. They then get more retries, and shorter waits.
 	MostlySucceed bool
+	// SomeSucceed is set if some are chance. A URL's first few retries then come soon.
+	SomeSucceed bool
 	// BlockedRetries is how many retries a block is worth there without proxies.
 	BlockedRetries int32
 }
@@ -89,6 +100,9 @@ func (p *Policy) Decide(b Budget, f Failed) Decision {
 	if f.RetryAfter > p.MaxRetryAfter() {
 		return Decision{Step: DeadLetter, Budget: b, Why: fmt.Sprintf("Retry-After is above retryAfter.max (%s)", p.MaxRetryAfter())}
 	}
+	if why := p.Futile(b, f); why != "" {
+		return Decision{Step: DeadLetter, Budget: b, Why: why}
+	}
 	if missing := p.lacks(f); missing != "" {
 		return Decision{Step: DeadLetter, Budget: b, Why: "without " + missing + " a retry would get the same answer"}
 	}
@@ -119,6 +133,14 @@ func (p *Policy) Decide(b Budget, f Failed) Decision {
 	}
 }
 
+// Futile says why a URL that was to be tried again after a block is no longer worth it, or is empty.
+func (p *Policy) Futile(b Budget, f Failed) string {
+	if p.onEvidence(f) && f.Evidence.BlockedRetries == 0 && b.WasBlocked() {
+		return "retries of blocks keep failing on this host, and the job has no proxies"
+	}
+	return ""
+}
+
 // lacks names what a retry of a refusal needs and the job does not have. A user who sets maxRetries gets the
 // retries regardless.
 func (p *Policy) lacks(f Failed) string {
@@ -133,22 +155,23 @@ func (p *Policy) lacks(f Failed) string {
 	return ""
 }
 
-// OnEvidence reports whether a failure is a block that only the host's evidence gives a retry.
-func (p *Policy) OnEvidence(f Failed) bool {
+// onEvidence reports whether a failure is a block that only the host's evidence gives a retry.
+func (p *Policy) onEvidence(f Failed) bool {
 	return f.Category == v1alpha1.Blocked && !f.HasProxies && !p.namesRetries[f.Category.Index()]
 }
 
-// byChance reports whether a failure is one that the host gives by chance.
-func (f *Failed) byChance() bool {
-	return f.Evidence.MostlySucceed && (f.Category == v1alpha1.Network || f.Category == v1alpha1.Server || f.Category == v1alpha1.RateLimit)
+// mayBeChance reports whether a failure is of a kind that hosts give by chance.
+func (f *Failed) mayBeChance() bool {
+	return f.Category == v1alpha1.Network || f.Category == v1alpha1.Server || f.Category == v1alpha1.RateLimit
 }
 
 func (p *Policy) maxRetries(f Failed) int32 {
 	limit := *p.category(f.Category).MaxRetries
 	switch {
-	case p.OnEvidence(f):
+	case p.onEvidence(f):
 		return f.Evidence.BlockedRetries
-	case f.byChance() && !p.namesRetries[f.Category.Index()]:
+	case p.namesRetries[f.Category.Index()]:
+	case f.mayBeChance() && f.Evidence.MostlySucceed, f.Category == v1alpha1.ParseTransient && f.RetryAfter > 0:
 		return max(limit, *p.spec.MaxRetries)
 	}
 	return limit
@@ -157,6 +180,9 @@ func (p *Policy) maxRetries(f Failed) int32 {
 // chanceWait is the longest built-in wait after a failure by chance, which waiting longer makes no less likely.
 const chanceWait = 2 * time.Second
 
+// soonRetries is how many of a URL's retries get that wait on a host where only some succeed.
+const soonRetries = 3
+
 func (p *Policy) wait(f Failed, n int) (time.Duration, string) {
 	if f.Category == v1alpha1.Proxy {
 		// This category's backoff is the proxy's to sit out.
@@ -164,11 +190,11 @@ func (p *Policy) wait(f Failed, n int) (time.Duration, string) {
 	}
 	backoff, source := p.Backoff(f.Category, n, f.Jitter), string(p.category(f.Category).Backoff.Strategy)+" backoff"
 	switch {
-	case p.namesBackoff[f.Category.Index()]:
-	case p.OnEvidence(f):
-		backoff, source = min(time.Duration(n)*time.Second, chanceWait), "to see whether the block was chance"
-	case f.byChance() && backoff > chanceWait:
-		backoff, source = chanceWait, "soon, since most retries on this host succeed"
+	case p.NamesBackoff(f.Category):
+	case p.onEvidence(f):
+		backoff, source = min(time.Duration(n)*time.Second/2, chanceWait), "to see whether the block was chance"
+	case f.mayBeChance() && backoff > chanceWait && (f.Evidence.MostlySucceed || f.Evidence.SomeSucceed && n <= soonRetries):
+		backoff, source = chanceWait, "soon, since retries on this host have succeeded"
 	}
 	if f.RetryAfter > 0 && (f.Category == v1alpha1.RateLimit || f.RetryAfter > backoff) {
 		return f.RetryAfter, "as Retry-After asks"

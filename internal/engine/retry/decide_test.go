@@ -56,7 +56,7 @@ func TestLives(t *testing.T) {
 		{name: "Retry-After above the max", failed: retry.Failed{RetryAfter: 26 * time.Hour}, categories: "RateLimit"},
 		{name: "Retry-After on a 500", policy: once, failed: retry.Failed{RetryAfter: 3 * time.Second}, categories: "Server", want: "3s 3s 3s 4s 8s"},
 		{name: "blocked", categories: "Blocked"},
-		{name: "blocked, perhaps by chance", failed: retry.Failed{Evidence: retry.Evidence{BlockedRetries: 3}}, categories: "Blocked", want: "1s 2s 2s"},
+		{name: "blocked, perhaps by chance", failed: retry.Failed{Evidence: retry.Evidence{BlockedRetries: 3}}, categories: "Blocked", want: "500ms 1s 1.5s"},
 		{
 			name: "blocked, and not to be retried", policy: "categories: [{name: Blocked, maxRetries: 0}]",
 			failed: retry.Failed{Evidence: retry.Evidence{BlockedRetries: 3}}, categories: "Blocked",

@@ -60,6 +60,9 @@ func (p *Policy) Alert(c v1alpha1.Category) (threshold int64, window time.Durati
 // AlertInterval is the least time between two alerts of one category.
 func (p *Policy) AlertInterval() time.Duration { return p.spec.AlertInterval.Duration }
 
+// NamesBackoff reports whether a category's backoff is the user's, and not the built-in one.
+func (p *Policy) NamesBackoff(c v1alpha1.Category) bool { return p.namesBackoff[c.Index()] }
+
 // Takes reports whether a failure in the category triggers the action.
 func (p *Policy) Takes(c v1alpha1.Category, action v1alpha1.Action) bool {
 	return slices.Contains(p.category(c).Actions, action)

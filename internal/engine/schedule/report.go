@@ -34,9 +34,9 @@ func (s *Scheduler) Report(t *Turn, r *attempt.Result, report frontier.Result, n
 		report.Charge.URL, report.Charge.Before = uint64(t.Entry.ID), t.Entry.Budget
 	}
 	if r.Failure != nil {
-		report.RetryAfter = r.RetryAfter
-		if name := request.URL.Host(); r.RetryAfter > 0 && (name != h.Name || r.Failure.Reason == failure.NotReady) {
-			// These are no failures of the turn's host: a hop to another host's robots.txt, and a page that is being made.
+		report.RetryAfter, report.Refusal = r.RetryAfter, r.MayMeanTooMany()
+		if name := request.URL.Host(); name != h.Name && r.RetryAfter > 0 {
+			// Only a hop to a robots.txt goes to another host than the turn's.
 			other := s.ledger.Hosts.Get(name)
 			other.Health.StayAway(now.Add(r.RetryAfter))
 			s.ledger.Hosts.Touch(other)

@@ -53,7 +53,12 @@ func New(l *ledger.Ledger, s *settings.Settings) *Scheduler {
 func limits(s *settings.Settings) func(string) frontier.Limits {
 	return func(host string) frontier.Limits {
 		perHost, perSite, delay := s.Politeness(host)
-		return frontier.Limits{Site: weburl.Site(host), PerHost: perHost, PerSite: perSite, Delay: delay}
+		limits := frontier.Limits{Site: weburl.Site(host), PerHost: perHost, PerSite: perSite, Delay: delay}
+		if job := &s.Crawl.Politeness; perSite > int(job.SiteConcurrency(job.ConcurrencyPerHost)) {
+			// It would always fill the site for the other hosts, so it counts by itself.
+			limits.Site = "host " + host
+		}
+		return limits
 	}
 }
 
@@ -101,10 +106,25 @@ func (s *Scheduler) take(turn frontier.Turn) *Turn {
 	case frontier.Canary:
 		return t
 	}
-	if t.Entry = s.ledger.Take(t.Host, turn.Queue, turn.Position); t.Entry == nil {
+	if t.Entry = s.ledger.Take(t.Host, turn.Queue, turn.Position); t.Entry == nil || turn.Queue == frontier.Retry && s.dropFutile(t) {
 		return nil
 	}
 	return t
+}
+
+// dropFutile makes a dead letter of an entry whose retry the host's other retries have since shown to be of no use.
+func (s *Scheduler) dropFutile(t *Turn) bool {
+	e := t.Entry
+	why := s.settings.Policy.Futile(e.Budget, retry.Failed{
+		Category: e.Cause.Category, HasProxies: s.settings.Crawl.Proxies != nil, Evidence: t.Host.Evidence(),
+	})
+	if why == "" || len(e.History) == 0 {
+		return false
+	}
+	last := &e.History[len(e.History)-1]
+	last.Next, last.Why = "dead letter", why
+	s.ledger.Finish(e, v1alpha1.URLDeadLettered, e.Cause)
+	return true
 }
 
 // abandonedAtOnce keeps a host with many URLs from holding up the others.

@@ -24,19 +24,17 @@ type Failures struct {
 // ofHost it is taken to concern the whole host, although too few have been seen to open its breaker.
 func (f *Failures) settle(t *schedule.Turn, r *attempt.Result, cause failure.Cause, ofHost bool, now time.Time) {
 	e, h, final := t.Entry, t.Host, t.Unrepeatable && !r.Refused
-	facts := retry.Failed{
+	decision := f.settings.Policy.Decide(e.Budget, retry.Failed{
 		Category: cause.Category, Began: r.Began, Now: now, RetryAfter: r.RetryAfter, Unrepeatable: final,
 		OurSide: r.Failure.OurSide, HasProxies: t.Env.Client.HasProxies(), HasCredentials: r.Authenticated(), Jitter: retry.Jitter(),
 		Evidence: h.Evidence(),
-	}
-	decision := f.settings.Policy.Decide(e.Budget, facts)
+	})
 	badCredentials := cause.Category == v1alpha1.Auth && r.Authenticated() && decision.Step == retry.DeadLetter
 	f.takeActions(t, r)
 	blame := f.scheduler.Report(t, r, frontier.Result{
-		Charge:       frontier.Charge{Final: final},
-		RetriesBlock: decision.Step == retry.Retry && f.settings.Policy.OnEvidence(facts),
-		RoundOver:    decision.Step == retry.Requeue,
-		Suspicious:   ofHost || badCredentials && (!h.Health.Served || h.Backlog.Fresh == 0),
+		Charge:     frontier.Charge{Final: final},
+		RoundOver:  decision.Step == retry.Requeue,
+		Suspicious: ofHost || badCredentials && (!h.Health.Served || h.Backlog.Fresh == 0),
 	}, now)
 
 	failed := attemptOf(r)
@@ -48,6 +46,10 @@ func (f *Failures) settle(t *schedule.Turn, r *attempt.Result, cause failure.Cau
 	} else {
 		e.MayHaveActed = final
 		f.charge(t, r, failed, decision, now)
+	}
+	if gaveUp := h.Health.GaveUp; gaveUp.Reason == failure.RetryAfterTooLong {
+		tally := f.ledger.Checkpoint.Tally(gaveUp.Category)
+		tally.LastReason, tally.LastDetail = gaveUp.Reason, gaveUp.Detail
 	}
 	f.refund(blame.Refunds, now)
 }

@@ -25,7 +25,7 @@ var adviceByReason = map[string]string{
 var adviceByCategory = map[api.Category]string{
 	api.Network:        "If this lasts, check that the host can be reached from here, or raise spec.request.timeout.",
 	api.Server:         "The site is failing. If this lasts, lower spec.politeness.concurrencyPerHost, or redrive once it has recovered.",
-	api.RateLimit:      "The crawl slows down by itself. To stay under the limit from the start, set spec.politeness.delay.",
+	api.RateLimit:      "The crawl slows down by itself where that helps; status.hosts says what it found. To stay under the limit from the start, set spec.politeness.delay.",
 	api.Blocked:        "The site refuses this crawler. Ask its owner for access, or check spec.request.userAgent and spec.proxies, then redrive.",
 	api.Auth:           "Check the Secret in spec.credentials and that its origins list this site, then redrive any dead letters.",
 	api.Proxy:          "Check the addresses and passwords in the Secret of spec.proxies.",

@@ -151,9 +151,14 @@ func errorChart(s *api.CrawlJobStatus, barWidth int) []string {
 
 func troubledHosts(hosts []api.HostStatus, now time.Time) []string {
 	var rows [][]string
+	shown := 0
 	for _, h := range hosts {
-		if len(rows) < shownHosts && (h.Unfinished > 0 || h.Breaker != "") {
+		if shown < shownHosts && (h.Unfinished > 0 || h.Breaker != "") {
+			shown++
 			rows = append(rows, []string{h.Host, hostTrouble(&h, now)})
+			if h.Finding != "" {
+				rows = append(rows, []string{"", h.Finding})
+			}
 		}
 	}
 	return append([]string{"Hosts in trouble"}, table("  ", rows)...)

@@ -1,0 +1,45 @@
+package frontier
+
+import "math"
+
+// mostNoise bounds the share that is put up with. A control explains refusals that are more frequent.
+const mostNoise = 0.2
+
+// Noise is the refusals that slowing down does not prevent: a share of all requests, or of the URLs.
+type Noise struct {
+	Share float64 `cbor:"1,keyasint,omitempty"`
+	// Excess counts the recent refusals beyond what Share explains, as of the last one. Since counts the requests after it.
+	Excess float64 `cbor:"2,keyasint,omitempty"`
+	Since  int     `cbor:"3,keyasint,omitempty"`
+}
+
+func (n *Noise) sent() { n.Since++ }
+
+// refused reports whether there are now too many refusals. Each adds one to the excess, and each request takes the
+// tolerated share off it. A refusal with a wait is dear, so fewer are put up with.
+func (n *Noise) refused(withWait bool) bool {
+	tolerated, limit, fade := n.Share+min(n.Share, 0.12, (1-n.Share)/2), 2.5, 0.997
+	switch {
+	case !withWait && n.Share > 0:
+		tolerated, limit = tolerated+0.03, 4.5
+	case !withWait:
+		tolerated = 0.03
+	case n.Share == 0:
+		limit = 1
+	default:
+		fade = 0.98
+	}
+	n.Excess, n.Since = max(n.Excess-float64(n.Since)*tolerated, 0)+1, 0
+	// The share fades, so that it is tested again from time to time.
+	if n.Share *= fade; n.Excess < limit {
+		return false
+	}
+	n.Excess = 0
+	return true
+}
+
+// alarming reports whether one more refusal with no wait would be too many.
+func (n *Noise) alarming() bool { return new(*n).refused(false) }
+
+// confirm makes the next refusal one too many.
+func (n *Noise) confirm() { n.Excess, n.Since = math.MaxInt16, 0 }

@@ -1,0 +1,94 @@
+package frontier
+
+import (
+	"time"
+
+	"crawloperator.dev/operator/api/v1alpha1"
+)
+
+const (
+	// shortestPause keeps a backoff of zero from hammering a host that is limiting us.
+	shortestPause = 100 * time.Millisecond
+	// scatterFor is how many requests come from all over the queue after refusals that go on.
+	scatterFor = 500
+)
+
+// wait is how long a failure holds the whole host: its Retry-After, or else a rate limit's backoff. That is if the user
+// has named it, or if the host has no other URL to try meanwhile, as in a chain of next pages.
+func (f *Frontier) wait(t *Turn, r *Result) time.Duration {
+	alone := t.Host.Backlog.Len() == 0 && t.Host.inFlight == 0 && !r.Charge.Before.HasFailed()
+	if r.RetryAfter == 0 && r.Failure.Category == v1alpha1.RateLimit && (alone || f.policy.NamesBackoff(v1alpha1.RateLimit)) {
+		return max(f.policy.Backoff(v1alpha1.RateLimit, t.Host.Health.Incidents+1, f.jitter()), shortestPause)
+	}
+	return r.RetryAfter
+}
+
+// afterRefusals replaces the queue whose turn it is, where another request would say more about the host.
+func (h *Host) afterRefusals(q Queue) Queue {
+	s := &h.Health
+	canary := s.Canary != "" && !h.sentCanary
+	switch {
+	case q == Abandon:
+	case s.Control.wantsCanary():
+		return Canary
+	case s.Incidents == 0 && !s.Pace.inIncident():
+	case s.Incidents%3 == 2 && canary:
+		// The host may only be refusing the URLs that are left.
+		return Canary
+	case q == Retry && h.Backlog.Fresh > 0:
+		return Fresh
+	case q == Retry && s.Pace.inIncident() && canary:
+		return Canary
+	}
+	return q
+}
+
+// mayBeOurSpeed reports whether a failure is one that slowing down might prevent.
+func (h *Health) mayBeOurSpeed(r *Result) bool {
+	switch {
+	case !r.Refusal, r.Quota != nil && r.Quota.UsedUp():
+		return false
+	case r.Failure.Category == v1alpha1.RateLimit:
+		return true
+	case r.Failure.Category == v1alpha1.Blocked:
+		return h.Canary != "" || h.Retries.Unblocked > 0
+	}
+	// A host that has never given a page is down, and that is the breaker's business.
+	return h.Served
+}
+
+// refused tells the pace of a failure, unless something else explains it. It reports whether it is part of an incident.
+func (t *Turn) refused(r *Result, wait time.Duration, now time.Time) bool {
+	host, h := t.Host, &t.Host.Health
+	pace, before := &h.Pace, r.Charge.Before
+	if !h.mayBeOurSpeed(r) {
+		return false
+	}
+	again := before.HasFailed() && (wait > 0 || before.Failures() > 1 || h.Retries.Wasted > h.Retries.Rescued+5)
+	switch {
+	case wait > 0 || h.Canary == "" || pace.inIncident():
+	case again && host.Backlog.Fresh == 0 && host.Backlog.Retries >= controlSize:
+		if h.Control.doubt(); h.Control.Passes > 0 {
+			t.ticket.explained()
+			return false
+		}
+	case !again:
+		wasRunning := h.Control.running()
+		if h.Control.explains(t.Queue == Canary, pace.Noise.alarming()) {
+			t.ticket.explained()
+			h.Scatter = scatterFor
+			return false
+		}
+		if wasRunning {
+			pace.Noise.confirm()
+		}
+	}
+	if t.ticket.refused(refusal{wait: wait, again: again}, now) && wait == 0 || h.Incidents > 1 {
+		h.Scatter = scatterFor
+	}
+	if again && wait > 0 {
+		// A URL that is always refused must not keep stopping its host, so the pause comes out of the retries' share.
+		host.credit -= int(100 * min(wait.Seconds()*pace.Current.rate(), 1e6))
+	}
+	return pace.inIncident()
+}
