@@ -125,6 +125,7 @@ func TestReadLeaseStartsAPodAndLeavesTheJobAlone(t *testing.T) {
 	for range 5 {
 		r.lease(0, time.Minute)
 		pod := r.runPod(0)
+		r.settle() // A pod that the controller still saw as pending a minute later would be stopped as stuck.
 		r.pass(time.Minute)
 		r.endPod(pod, corev1.ContainerStateTerminated{})
 		r.expectNoLivePod(0)
