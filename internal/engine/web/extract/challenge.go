@@ -37,8 +37,11 @@ func (p *Page) Challenge() bool {
 	}
 	start := p.body[:min(len(p.body), challengeLength)]
 	absent := func(piece string) bool { return !bytes.Contains(start, []byte(piece)) }
+	var missing string
 	for _, pieces := range challengeMarks {
-		if !slices.ContainsFunc(pieces, absent) && p.decoded().format == htmlFormat {
+		if pieces[0] == missing || absent(pieces[0]) {
+			missing = pieces[0]
+		} else if !slices.ContainsFunc(pieces[1:], absent) && p.decoded().format == htmlFormat {
 			return true
 		}
 	}

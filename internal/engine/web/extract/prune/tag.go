@@ -33,10 +33,7 @@ type tag struct {
 // and the first > is sure to end it. Otherwise it returns nil.
 func simpleTag(rest []byte) (raw, name []byte) {
 	rest = rest[:min(len(rest), maxSimpleTag)]
-	end := 1
-	for end < len(rest) && (rest[end]-'a' < 26 || rest[end]-'0' < 10 || rest[end] == '-') {
-		end++
-	}
+	end := plainNameEnd(rest, 1)
 	switch {
 	case end == len(rest):
 		return nil, nil
@@ -52,6 +49,37 @@ func simpleTag(rest []byte) (raw, name []byte) {
 	return raw, rest[1:end]
 }
 
+// plainNameEnd returns where the lower-case letters, digits and hyphens from b[at] on end.
+func plainNameEnd(b []byte, at int) int {
+	for at < len(b) && (b[at]-'a' < 26 || b[at]-'0' < 10 || b[at] == '-') {
+		at++
+	}
+	return at
+}
+
+// readPlain reads a start tag of the usual form, <name key="value" key="value">, which needs no lexer.
+func (t *tag) readPlain(rest []byte) bool {
+	at := plainNameEnd(rest, 1)
+	t.name, t.attributes, t.hasNode, t.selfClosing = rest[1:at], t.attributes[:0], false, false
+	for at < len(rest) && rest[at] == ' ' && len(t.attributes) < maxAttributes {
+		key := span{at + 1, plainNameEnd(rest, at+1)}
+		if key.start == key.end || !bytes.HasPrefix(rest[key.end:], []byte(`="`)) {
+			return false
+		}
+		n := bytes.IndexByte(rest[key.end+len(`="`):], '"')
+		if n < 0 {
+			return false
+		}
+		at = key.end + len(`=""`) + n
+		t.attributes = append(t.attributes, struct{ key, value span }{key, span{key.end + 1, at}})
+	}
+	if at == len(rest) || rest[at] != '>' {
+		return false
+	}
+	t.raw = rest[:at+1]
+	return true
+}
+
 // mayEndInValue reports whether raw could end inside a value in that quote. The last such quote would then follow an =.
 func mayEndInValue(raw []byte, quote byte) bool {
 	at := bytes.LastIndexByte(raw, quote) - 1
@@ -64,6 +92,10 @@ func mayEndInValue(raw []byte, quote byte) bool {
 // readTag reads the start tag at the current place. It reports false where the lexer and the parser could differ.
 func (s *scan) readTag() bool {
 	start, t := s.input.Offset(), &s.tag
+	if t.readPlain(s.rest()) {
+		s.skip(len(t.raw))
+		return true
+	}
 	// Under its own name, an svg element would come as one token with all its content.
 	isSVG := hasPrefixFold(s.page[start:], "<svg")
 	if isSVG {
