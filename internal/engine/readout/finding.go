@@ -21,7 +21,7 @@ func finding(h *frontier.Health, now time.Time) string {
 	case pace.Base > 0 && x.Finding == frontier.LimitsRate && x.From > pace.Rate():
 		return fmt.Sprintf("slowing from %s to %s stopped most refusals", perSecond(x.From), perSecond(pace.Rate()))
 	case pace.Base > 0:
-		return "it refused requests, so a lower rate is being tried"
+		return "it refused requests, so the rate was lowered"
 	case h.Control.Passes > 0:
 		return "it refuses some URLs while it serves others at the same speed, so slowing down would not help"
 	}
