@@ -84,9 +84,16 @@ func TestNoSecretValueIsShownOrStored(t *testing.T) {
 func (f fixture) expectNoTrace(job harness.Job, values ...string) {
 	f.t.Helper()
 	metrics := "/api/v1/namespaces/" + harness.ManagerNamespace + "/services/crawl-operator-metrics:8080/proxy/metrics"
+	// A fetcher can report before the kubelet knows that it runs.
+	var log string
+	f.Eventually("the fetcher's log can be read", func() bool {
+		var err error
+		log, err = f.Try("logs", job.Selector(), "--tail=-1")
+		return err == nil
+	})
 	for what, text := range map[string]string{
 		"the objects":       f.Kubectl("get", "crawljobs,crawlshards,pods,persistentvolumeclaims,events", "--output=json"),
-		"the fetcher's log": f.Kubectl("logs", job.Selector(), "--tail=-1"),
+		"the fetcher's log": log,
 		"the manager's log": manager(f.t, "logs", "--selector="+harness.ManagerLabel, "--tail=-1"),
 		"the metrics":       f.Kubectl("get", "--raw="+metrics),
 		"the records":       f.Kubectl("crawl", "results", job.Name()),
