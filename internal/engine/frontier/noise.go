@@ -11,6 +11,8 @@ type Noise struct {
 	// Excess counts the recent refusals beyond what Share explains, as of the last one. Since counts the requests after it.
 	Excess float64 `cbor:"2,keyasint,omitempty"`
 	Since  int     `cbor:"3,keyasint,omitempty"`
+	// Confirmed is set once a control has failed. Until then it takes one refusal more to be too many.
+	Confirmed bool `cbor:"4,keyasint,omitempty"`
 }
 
 func (n *Noise) sent() { n.Since++ }
@@ -22,6 +24,8 @@ func (n *Noise) refused(withWait bool) bool {
 	switch {
 	case !withWait && n.Share > 0:
 		tolerated, limit = tolerated+0.03, 4.5
+	case !withWait && !n.Confirmed:
+		tolerated, limit = 0.03, 3.5
 	case !withWait:
 		tolerated = 0.03
 	case n.Share == 0:
@@ -42,4 +46,4 @@ func (n *Noise) refused(withWait bool) bool {
 func (n *Noise) alarming() bool { return new(*n).refused(false) }
 
 // confirm makes the next refusal one too many.
-func (n *Noise) confirm() { n.Excess, n.Since = math.MaxInt16, 0 }
+func (n *Noise) confirm() { n.Excess, n.Since, n.Confirmed = math.MaxInt16, 0, true }
