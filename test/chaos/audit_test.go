@@ -3,6 +3,7 @@ package chaos
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -40,7 +41,7 @@ func (r *rig) audit(c *crawl, grace time.Duration, total *tally) {
 	}
 	faults := slices.Concat(
 		c.auditOutcomes(outcomes, served, total), auditRecords(outcomes, records), auditCounts(status.Counts, outcomes, len(records)),
-		c.auditRepeats(served, grace, total), c.auditPauses(log, grace, total), c.auditAlerts(status.Alerts, r.events(), total))
+		c.auditRepeats(served, log, grace, total), c.auditPauses(log, grace, total), c.auditAlerts(status.Alerts, r.events(), total))
 	if len(faults) > 0 {
 		r.t.Errorf("%s has %d faults:\n%s", c.name, len(faults), strings.Join(faults[:min(len(faults), 20)], "\n"))
 	}
@@ -132,17 +133,30 @@ func (c *crawl) killedAround(t time.Time, grace time.Duration) bool {
 	return c.killedBetween(t.Add(-grace), t.Add(grace))
 }
 
-func (c *crawl) auditRepeats(served map[string][]time.Time, grace time.Duration, total *tally) (f findings) {
+func (c *crawl) auditRepeats(served map[string][]time.Time, log []site.Request, grace time.Duration, total *tally) (f findings) {
 	for _, address := range c.recoverable {
 		times := served[address]
 		for i := 1; i < len(times); i++ {
 			total.Refetched++
-			if !c.killedAround(times[i-1], grace) {
+			if !c.killedAround(times[i-1], grace) && !c.followsRefusals(log, address, times[i]) {
 				f.add("%s was served at %s and again at %s, with no kill to explain it", address, clock(times[i-1]), clock(times[i]))
 			}
 		}
 	}
 	return f
+}
+
+// followsRefusals reports whether a page's host had just refused enough requests for the page to be a control's canary.
+func (c *crawl) followsRefusals(log []site.Request, address string, at time.Time) bool {
+	const enough, lately = 3, 10 * time.Second
+	refusals := 0
+	for _, r := range log {
+		recent := r.Answered.Before(at) && at.Sub(r.Answered) < lately
+		if recent && r.Status == http.StatusServiceUnavailable && strings.HasPrefix(address, c.site.URLOn(r.Host, "/")) {
+			refusals++
+		}
+	}
+	return refusals >= enough
 }
 
 // auditPauses leaves a pause's first grace unjudged, since requests may have been on their way.
